@@ -136,6 +136,18 @@ type DeliverySpec struct {
 	// +optional
 	Category string `json:"category,omitempty"`
 
+	// subscriber is the id of the person that this is for. History finds it by that,
+	// marketing needs that person's consent, and deleting the person erases it.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Subscriber string `json:"subscriber,omitempty"`
+
+	// notificationType names the NotificationType whose tracking applies, and with
+	// it the subscriber's preferences and hours. A Notification sets it.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	NotificationType string `json:"notificationType,omitempty"`
+
 	// sendAt is the earliest time to send. The default is now.
 	// +optional
 	SendAt *Time `json:"sendAt,omitempty"`

@@ -34,6 +34,11 @@ const (
 	// ReasonStoreFull marks a MessageBatch that arrived while its namespace was
 	// past its share of the store budget.
 	ReasonStoreFull Reason = "StoreFull"
+	// ReasonQuietHours also stands for a type's sendWindow, and for Korea's night.
+	ReasonQuietHours Reason = "QuietHours"
+	ReasonCapped     Reason = "Capped"
+	ReasonDigesting  Reason = "Digesting"
+	ReasonNoType     Reason = "NoType"
 )
 
 // What a SENDING delivery waits for, once the call to the vendor is over.
@@ -62,6 +67,20 @@ const (
 	ReasonOutcomeUnknown    Reason = "OutcomeUnknown"
 	ReasonNoReport          Reason = "NoReport"
 )
+
+// Why a person was left out. Such a delivery is FAILED too.
+const (
+	ReasonSuppressed        Reason = "Suppressed"
+	ReasonOptedOut          Reason = "OptedOut"
+	ReasonNoConsent         Reason = "NoConsent"
+	ReasonNoAddress         Reason = "NoAddress"
+	ReasonUnknownSubscriber Reason = "UnknownSubscriber"
+)
+
+// LeftOut reports whether a delivery that FAILED for this reason was never to be sent.
+func (r Reason) LeftOut() bool {
+	return r == ReasonSuppressed || r == ReasonOptedOut || r == ReasonNoConsent || r == ReasonNoAddress || r == ReasonUnknownSubscriber
+}
 
 // MayHaveArrived reports whether a delivery that FAILED for this reason could
 // have reached its recipient all the same.

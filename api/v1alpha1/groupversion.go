@@ -16,7 +16,10 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&HistoryQuery{}, &HistoryQueryList{},
 		&Message{}, &MessageList{},
 		&MessageBatch{}, &MessageBatchList{},
+		&MessageSource{}, &MessageSourceList{},
 		&MessageTemplate{}, &MessageTemplateList{},
+		&Notification{}, &NotificationList{},
+		&NotificationType{}, &NotificationTypeList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil

@@ -36,6 +36,11 @@ type HistoryFilter struct {
 	// +optional
 	To string `json:"to,omitempty"`
 
+	// subscriber is a subscriber's id. It also finds what is held, and where the person was left out.
+	// +kubebuilder:validation:MaxLength=255
+	// +optional
+	Subscriber string `json:"subscriber,omitempty"`
+
 	// key is an idempotency key.
 	// +kubebuilder:validation:MaxLength=255
 	// +optional
@@ -108,6 +113,7 @@ type Delivery struct {
 	// channel and to are those that the delivery is on, or ended on.
 	Channel        Channel  `json:"channel"`
 	To             string   `json:"to"`
+	Subscriber     string   `json:"subscriber,omitempty"`
 	Template       string   `json:"template,omitempty"`
 	Priority       Priority `json:"priority"`
 	Category       string   `json:"category,omitempty"`

@@ -13,6 +13,11 @@ const (
 	// RotateAnnotation on the signing key's Secret asks for a new key.
 	RotateAnnotation = "pabal.dev/rotate"
 
+	// FanOutLabel is "true" on a MessageBatch that was made from Notifications.
+	FanOutLabel = "pabal.dev/fan-out"
+	// NotificationLabel names the Notification that all of a MessageBatch was made from, if the name fits.
+	NotificationLabel = "pabal.dev/notification"
+
 	// SendLabel names the bulk send that a MessageBatch is a part of.
 	SendLabel = "pabal.dev/send"
 	// SendPartAnnotation is a batch's position in its send, from 0.

@@ -45,8 +45,14 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().Messages().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("messagebatches"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().MessageBatches().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("messagesources"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().MessageSources().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("messagetemplates"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().MessageTemplates().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("notifications"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().Notifications().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("notificationtypes"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Pabal().V1alpha1().NotificationTypes().Informer()}, nil
 
 	}
 

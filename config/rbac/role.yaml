@@ -36,6 +36,7 @@ rules:
   resources:
   - channelproviders
   - messagetemplates
+  - notificationtypes
   verbs:
   - list
   - watch
@@ -47,6 +48,7 @@ rules:
   - messagebatches/status
   - messages/status
   - messagetemplates/status
+  - notificationtypes/status
   verbs:
   - update
 - apiGroups:

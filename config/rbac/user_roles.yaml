@@ -10,11 +10,21 @@ metadata:
   name: pabal-sender
 rules:
 - apiGroups: [pabal.dev]
-  resources: [messages, messagebatches]
+  resources: [messages, messagebatches, notifications]
   verbs: [create, get, list, watch, patch]
 - apiGroups: [pabal.dev]
-  resources: [messagetemplates]
+  resources: [messagetemplates, notificationtypes]
   verbs: [get, list, watch]
+# These exist only in the REST API. A service keeps its own users' records.
+- apiGroups: [pabal.dev]
+  resources: [subscribers, topics]
+  verbs: [get, list, update, delete]
+- apiGroups: [pabal.dev]
+  resources: [subscribertokens]
+  verbs: [create]
+- apiGroups: [pabal.dev]
+  resources: [suppressions]
+  verbs: [get, update]
 ---
 # Support finds and cancels messages, and cannot create any. It does read their
 # text, and can let held ones go.
@@ -24,11 +34,14 @@ metadata:
   name: pabal-support
 rules:
 - apiGroups: [pabal.dev]
-  resources: [messages, messagebatches]
+  resources: [messages, messagebatches, notifications]
   verbs: [get, list, watch, patch]
 - apiGroups: [pabal.dev]
-  resources: [messagetemplates, channelproviders]
+  resources: [messagetemplates, notificationtypes, channelproviders, messagesources]
   verbs: [get, list, watch]
+- apiGroups: [pabal.dev]
+  resources: [subscribers, topics, suppressions, stats]
+  verbs: [get, list]
 # The same search: history over REST, and historyqueries through a kubeconfig.
 - apiGroups: [pabal.dev]
   resources: [history]
@@ -44,8 +57,11 @@ metadata:
   name: pabal-admin
 rules:
 - apiGroups: [pabal.dev]
-  resources: [messages, messagebatches, messagetemplates, channelproviders, historyqueries]
+  resources: [messages, messagebatches, notifications, messagetemplates, notificationtypes, channelproviders, messagesources, historyqueries]
   verbs: [create, get, list, watch, update, patch, delete, deletecollection]
+- apiGroups: [pabal.dev]
+  resources: [subscribers, subscribertokens, topics, suppressions, stats]
+  verbs: [create, get, list, update, delete]
 - apiGroups: [pabal.dev]
   resources: [history]
   verbs: [list]

@@ -20,11 +20,11 @@ var ErrMalformed = errors.New("the spec is not a JSON object in UTF-8")
 
 // Spec is what a caller may send.
 type Spec interface {
-	v1alpha1.MessageSpec | v1alpha1.MessageBatchSpec
+	v1alpha1.MessageSpec | v1alpha1.MessageBatchSpec | v1alpha1.NotificationSpec
 }
 
-// Decode reads a spec. Its error is ErrMalformed, or an *InvalidError.
-func Decode[S Spec](text []byte) (*S, error) {
+// Decode reads a spec, or another body. Its error is ErrMalformed, or an *InvalidError.
+func Decode[S any](text []byte) (*S, error) {
 	// The decoder would put U+FFFD in the place of text in another encoding.
 	if !utf8.Valid(text) {
 		return nil, ErrMalformed
@@ -52,7 +52,7 @@ func Decode[S Spec](text []byte) (*S, error) {
 // culprit finds the field within a value that does not decode, by decoding each
 // alone: the errors of times and durations do not say where they were. wrap
 // makes a spec that holds nothing but a value at path.
-func culprit[S Spec](path *field.Path, value []byte, wrap func([]byte) []byte) *field.Path {
+func culprit[S any](path *field.Path, value []byte, wrap func([]byte) []byte) *field.Path {
 	isAtFault := func(value []byte) bool { return json.Unmarshal(wrap(value), new(S)) != nil }
 	var members map[string]json.RawMessage
 	var items []json.RawMessage

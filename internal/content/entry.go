@@ -25,7 +25,7 @@ type Entry struct {
 func DecodeSpec(text []byte) (v1alpha1.MessageSpec, error) { return Decode[v1alpha1.MessageSpec](text) }
 
 // Decode reads a spec from JSON. An unknown or repeated field is an error.
-func Decode[S v1alpha1.MessageSpec | v1alpha1.MessageBatchSpec](text []byte) (S, error) {
+func Decode[S any](text []byte) (S, error) {
 	var spec S
 	strict, err := kjson.UnmarshalStrict(text, &spec)
 	return spec, cmp.Or(err, errors.Join(strict...))
@@ -52,6 +52,8 @@ func Resolve(defaults *v1alpha1.DeliverySpec, own v1alpha1.MessageSpec) Entry {
 	entry.Priority = cmp.Or(own.Priority, defaults.Priority, v1alpha1.PriorityNormal)
 	entry.Purpose = cmp.Or(own.Purpose, defaults.Purpose, v1alpha1.PurposeService)
 	entry.Category = cmp.Or(own.Category, defaults.Category)
+	entry.Subscriber = cmp.Or(own.Subscriber, defaults.Subscriber)
+	entry.NotificationType = cmp.Or(own.NotificationType, defaults.NotificationType)
 	entry.SendAt = cmp.Or(own.SendAt, defaults.SendAt)
 	entry.ExpiresAt = cmp.Or(own.ExpiresAt, defaults.ExpiresAt)
 	entry.Retry = cmp.Or(own.Retry, defaults.Retry)

@@ -37,6 +37,8 @@ func Validate(spec *v1alpha1.MessageSpec) field.ErrorList {
 	v.length(root, "locale", spec.Locale, 35)
 	v.length(root, "provider", spec.Provider, 253)
 	v.length(root, "category", spec.Category, 63)
+	v.length(root, "subscriber", spec.Subscriber, 255)
+	v.length(root, "notificationType", spec.NotificationType, 63)
 	v.length(root, "idempotencyKey", spec.IdempotencyKey, 255)
 	v.duration(root, "ttlAfterFinished", spec.TTLAfterFinished)
 	v.holds(root, "content", (spec.Content != nil) != (spec.Template != ""),

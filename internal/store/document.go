@@ -128,7 +128,8 @@ func (d batchDocument) records(entries int) ([]delivery.Record, error) {
 }
 
 func (d batchDocument) controls(index int) (cancelled, suspended bool) {
-	return d.Spec.Cancel || slices.Contains(d.Spec.CancelIndexes, int32(index)), d.Spec.Suspend
+	return d.Spec.Cancel || slices.Contains(d.Spec.CancelIndexes, int32(index)),
+		d.Spec.Suspend || slices.Contains(d.Spec.SuspendIndexes, int32(index))
 }
 
 func (d batchDocument) outdated(storeFull bool) bool {

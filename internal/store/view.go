@@ -168,7 +168,7 @@ func (v *View) Delivery(index int) v1alpha1.Delivery {
 	step, status := entry.Step(record.Step), record.Status()
 	status.Progress = nil
 	return v1alpha1.Delivery{
-		ID: v.ID(index).String(), CreatedAt: metav1.NewTime(v.Created), Channel: step.Channel, To: step.To,
+		ID: v.ID(index).String(), CreatedAt: metav1.NewTime(v.Created), Channel: step.Channel, To: step.To, Subscriber: entry.Subscriber,
 		Template: entry.Template, Priority: entry.Priority, Category: entry.Category, IdempotencyKey: entry.IdempotencyKey,
 		DeliveryStatus: status,
 	}

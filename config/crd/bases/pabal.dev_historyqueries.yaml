@@ -96,6 +96,11 @@ spec:
                 format: date-time
                 pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]+)?(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
+              subscriber:
+                description: subscriber is a subscriber's id. It also finds what is
+                  held, and where the person was left out.
+                maxLength: 255
+                type: string
               to:
                 description: to is an address, in any spelling.
                 maxLength: 4096

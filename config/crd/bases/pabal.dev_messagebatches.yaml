@@ -51,7 +51,7 @@ spec:
       openAPIV3Schema:
         description: |-
           MessageBatch is up to 1,000 deliveries in one object, each with its own outcome.
-          Its spec is frozen after creation, except suspend, cancel, cancelIndexes and
+          Its spec is frozen after creation, except suspend, cancel, their indexes and
           ttlAfterFinished. A delivery's id is <batch>:<index>, counted from 0.
         properties:
           apiVersion:
@@ -453,6 +453,12 @@ spec:
                   to ko, then to the template''s default.'
                 maxLength: 35
                 type: string
+              notificationType:
+                description: |-
+                  notificationType names the NotificationType whose tracking applies, and with
+                  it the subscriber's preferences and hours. A Notification sets it.
+                maxLength: 63
+                type: string
               onUnknownOutcome:
                 description: |-
                   onUnknownOutcome says what follows an attempt that may have arrived. Resend, the
@@ -510,10 +516,27 @@ spec:
                   sensitive is for one-time codes: the text is never archived, and is erased
                   from the object when it ends.
                 type: boolean
+              subscriber:
+                description: |-
+                  subscriber is the id of the person that this is for. History finds it by that,
+                  marketing needs that person's consent, and deleting the person erases it.
+                maxLength: 255
+                type: string
               suspend:
                 description: suspend holds whatever has not been sent, until it is
                   unset.
                 type: boolean
+              suspendIndexes:
+                description: suspendIndexes holds single entries, counted from 0,
+                  for as long as they are listed.
+                items:
+                  format: int32
+                  maximum: 999
+                  minimum: 0
+                  type: integer
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
               template:
                 description: template names a MessageTemplate in this namespace. The
                   message waits until it exists.
@@ -693,9 +716,13 @@ spec:
             : "") == (has(oldSelf.spec.locale) ? oldSelf.spec.locale : "") && (has(self.spec.provider)
             ? self.spec.provider : "") == (has(oldSelf.spec.provider) ? oldSelf.spec.provider
             : "") && (has(self.spec.category) ? self.spec.category : "") == (has(oldSelf.spec.category)
-            ? oldSelf.spec.category : "") && (has(self.spec.idempotencyKey) ? self.spec.idempotencyKey
-            : "") == (has(oldSelf.spec.idempotencyKey) ? oldSelf.spec.idempotencyKey
-            : "") && (has(self.spec.sensitive) && self.spec.sensitive) == (has(oldSelf.spec.sensitive)
+            ? oldSelf.spec.category : "") && (has(self.spec.subscriber) ? self.spec.subscriber
+            : "") == (has(oldSelf.spec.subscriber) ? oldSelf.spec.subscriber : "")
+            && (has(self.spec.notificationType) ? self.spec.notificationType : "")
+            == (has(oldSelf.spec.notificationType) ? oldSelf.spec.notificationType
+            : "") && (has(self.spec.idempotencyKey) ? self.spec.idempotencyKey : "")
+            == (has(oldSelf.spec.idempotencyKey) ? oldSelf.spec.idempotencyKey : "")
+            && (has(self.spec.sensitive) && self.spec.sensitive) == (has(oldSelf.spec.sensitive)
             && oldSelf.spec.sensitive) && ((has(self.spec.sensitive) && self.spec.sensitive
             && has(oldSelf.status) && has(oldSelf.status.finishedAt)) || ((has(self.spec.entries)
             ? has(oldSelf.spec.entries) && self.spec.entries == oldSelf.spec.entries

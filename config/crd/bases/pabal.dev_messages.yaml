@@ -417,6 +417,12 @@ spec:
                   to ko, then to the template''s default.'
                 maxLength: 35
                 type: string
+              notificationType:
+                description: |-
+                  notificationType names the NotificationType whose tracking applies, and with
+                  it the subscriber's preferences and hours. A Notification sets it.
+                maxLength: 63
+                type: string
               onUnknownOutcome:
                 description: |-
                   onUnknownOutcome says what follows an attempt that may have arrived. Resend, the
@@ -474,6 +480,12 @@ spec:
                   sensitive is for one-time codes: the text is never archived, and is erased
                   from the object when it ends.
                 type: boolean
+              subscriber:
+                description: |-
+                  subscriber is the id of the person that this is for. History finds it by that,
+                  marketing needs that person's consent, and deleting the person erases it.
+                maxLength: 255
+                type: string
               template:
                 description: template names a MessageTemplate in this namespace. The
                   message waits until it exists.
@@ -757,9 +769,13 @@ spec:
             : "") == (has(oldSelf.spec.locale) ? oldSelf.spec.locale : "") && (has(self.spec.provider)
             ? self.spec.provider : "") == (has(oldSelf.spec.provider) ? oldSelf.spec.provider
             : "") && (has(self.spec.category) ? self.spec.category : "") == (has(oldSelf.spec.category)
-            ? oldSelf.spec.category : "") && (has(self.spec.idempotencyKey) ? self.spec.idempotencyKey
-            : "") == (has(oldSelf.spec.idempotencyKey) ? oldSelf.spec.idempotencyKey
-            : "") && (has(self.spec.sensitive) && self.spec.sensitive) == (has(oldSelf.spec.sensitive)
+            ? oldSelf.spec.category : "") && (has(self.spec.subscriber) ? self.spec.subscriber
+            : "") == (has(oldSelf.spec.subscriber) ? oldSelf.spec.subscriber : "")
+            && (has(self.spec.notificationType) ? self.spec.notificationType : "")
+            == (has(oldSelf.spec.notificationType) ? oldSelf.spec.notificationType
+            : "") && (has(self.spec.idempotencyKey) ? self.spec.idempotencyKey : "")
+            == (has(oldSelf.spec.idempotencyKey) ? oldSelf.spec.idempotencyKey : "")
+            && (has(self.spec.sensitive) && self.spec.sensitive) == (has(oldSelf.spec.sensitive)
             && oldSelf.spec.sensitive) && ((has(self.spec.sensitive) && self.spec.sensitive
             && has(oldSelf.status) && has(oldSelf.status.finishedAt)) || ((has(self.spec.content)
             && has(self.spec.content.subject) ? self.spec.content.subject : "") ==

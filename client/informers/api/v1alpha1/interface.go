@@ -16,8 +16,14 @@ type Interface interface {
 	Messages() TypedMessageInformer
 	// MessageBatches returns a MessageBatchInformer.
 	MessageBatches() TypedMessageBatchInformer
+	// MessageSources returns a MessageSourceInformer.
+	MessageSources() TypedMessageSourceInformer
 	// MessageTemplates returns a MessageTemplateInformer.
 	MessageTemplates() TypedMessageTemplateInformer
+	// Notifications returns a NotificationInformer.
+	Notifications() TypedNotificationInformer
+	// NotificationTypes returns a NotificationTypeInformer.
+	NotificationTypes() TypedNotificationTypeInformer
 }
 
 type version struct {
@@ -51,7 +57,22 @@ func (v *version) MessageBatches() TypedMessageBatchInformer {
 	return &messageBatchInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
+// MessageSources returns a TypedMessageSourceInformer.
+func (v *version) MessageSources() TypedMessageSourceInformer {
+	return &messageSourceInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
 // MessageTemplates returns a TypedMessageTemplateInformer.
 func (v *version) MessageTemplates() TypedMessageTemplateInformer {
 	return &messageTemplateInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// Notifications returns a TypedNotificationInformer.
+func (v *version) Notifications() TypedNotificationInformer {
+	return &notificationInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// NotificationTypes returns a TypedNotificationTypeInformer.
+func (v *version) NotificationTypes() TypedNotificationTypeInformer {
+	return &notificationTypeInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }

@@ -34,6 +34,14 @@ type MessageBatchListerExpansion interface{}
 // MessageBatchNamespaceLister.
 type MessageBatchNamespaceListerExpansion interface{}
 
+// MessageSourceListerExpansion allows custom methods to be added to
+// MessageSourceLister.
+type MessageSourceListerExpansion interface{}
+
+// MessageSourceNamespaceListerExpansion allows custom methods to be added to
+// MessageSourceNamespaceLister.
+type MessageSourceNamespaceListerExpansion interface{}
+
 // MessageTemplateListerExpansion allows custom methods to be added to
 // MessageTemplateLister.
 type MessageTemplateListerExpansion interface{}
@@ -41,3 +49,19 @@ type MessageTemplateListerExpansion interface{}
 // MessageTemplateNamespaceListerExpansion allows custom methods to be added to
 // MessageTemplateNamespaceLister.
 type MessageTemplateNamespaceListerExpansion interface{}
+
+// NotificationListerExpansion allows custom methods to be added to
+// NotificationLister.
+type NotificationListerExpansion interface{}
+
+// NotificationNamespaceListerExpansion allows custom methods to be added to
+// NotificationNamespaceLister.
+type NotificationNamespaceListerExpansion interface{}
+
+// NotificationTypeListerExpansion allows custom methods to be added to
+// NotificationTypeLister.
+type NotificationTypeListerExpansion interface{}
+
+// NotificationTypeNamespaceListerExpansion allows custom methods to be added to
+// NotificationTypeNamespaceLister.
+type NotificationTypeNamespaceListerExpansion interface{}

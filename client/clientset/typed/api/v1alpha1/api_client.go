@@ -16,7 +16,10 @@ type PabalV1alpha1Interface interface {
 	HistoryQueriesGetter
 	MessagesGetter
 	MessageBatchesGetter
+	MessageSourcesGetter
 	MessageTemplatesGetter
+	NotificationsGetter
+	NotificationTypesGetter
 }
 
 // PabalV1alpha1Client is used to interact with features provided by the pabal.dev group.
@@ -40,8 +43,20 @@ func (c *PabalV1alpha1Client) MessageBatches(namespace string) MessageBatchInter
 	return newMessageBatches(c, namespace)
 }
 
+func (c *PabalV1alpha1Client) MessageSources(namespace string) MessageSourceInterface {
+	return newMessageSources(c, namespace)
+}
+
 func (c *PabalV1alpha1Client) MessageTemplates(namespace string) MessageTemplateInterface {
 	return newMessageTemplates(c, namespace)
+}
+
+func (c *PabalV1alpha1Client) Notifications(namespace string) NotificationInterface {
+	return newNotifications(c, namespace)
+}
+
+func (c *PabalV1alpha1Client) NotificationTypes(namespace string) NotificationTypeInterface {
+	return newNotificationTypes(c, namespace)
 }
 
 // NewForConfig creates a new PabalV1alpha1Client for the given config.

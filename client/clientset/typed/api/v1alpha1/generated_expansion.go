@@ -10,4 +10,10 @@ type MessageExpansion interface{}
 
 type MessageBatchExpansion interface{}
 
+type MessageSourceExpansion interface{}
+
 type MessageTemplateExpansion interface{}
+
+type NotificationExpansion interface{}
+
+type NotificationTypeExpansion interface{}

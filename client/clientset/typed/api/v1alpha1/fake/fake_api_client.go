@@ -28,8 +28,20 @@ func (c *FakePabalV1alpha1) MessageBatches(namespace string) v1alpha1.MessageBat
 	return newFakeMessageBatches(c, namespace)
 }
 
+func (c *FakePabalV1alpha1) MessageSources(namespace string) v1alpha1.MessageSourceInterface {
+	return newFakeMessageSources(c, namespace)
+}
+
 func (c *FakePabalV1alpha1) MessageTemplates(namespace string) v1alpha1.MessageTemplateInterface {
 	return newFakeMessageTemplates(c, namespace)
+}
+
+func (c *FakePabalV1alpha1) Notifications(namespace string) v1alpha1.NotificationInterface {
+	return newFakeNotifications(c, namespace)
+}
+
+func (c *FakePabalV1alpha1) NotificationTypes(namespace string) v1alpha1.NotificationTypeInterface {
+	return newFakeNotificationTypes(c, namespace)
 }
 
 // RESTClient returns a RESTClient that is used to communicate
