@@ -10,11 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/google/uuid"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 var historyRows = flag.Int("history-rows", 10_000_000, "archived deliveries that the scenario history searches")
@@ -31,20 +33,18 @@ func history(ctx context.Context, r *rig) (m measurement, err error) {
 	if err != nil {
 		return m, err
 	}
-	archived, err := archive.New(archive.Options{
-		URL: database.URL, Retention: archive.DefaultRetention,
-		NamespaceUID: func(_ context.Context, name string) (uuid.UUID, error) { return md5.Sum([]byte(name)), nil },
-	})
+	db, err := postgres.Open(database.URL, func(_ context.Context, name string) (uuid.UUID, error) { return md5.Sum([]byte(name)), nil }, logr.Discard())
 	if err != nil {
 		return m, err
 	}
-	defer archived.Close()
+	defer db.Close()
+	archived := archive.New(db, archive.Options{Retention: archive.DefaultRetention})
 	connected, disconnect := context.WithCancel(ctx)
 	defer disconnect()
-	go archived.Start(connected) //nolint:errcheck // It never fails.
+	go db.Start(connected) //nolint:errcheck // It never fails.
 	err = until(ctx, func(ctx context.Context) (bool, error) {
 		_, err := archived.Search(ctx, archive.Query{})
-		return !errors.Is(err, archive.ErrUnavailable), nil
+		return !errors.Is(err, postgres.ErrUnavailable), nil
 	})
 	if err != nil {
 		return m, err

@@ -7,64 +7,40 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
 // DefaultRetention is how long history is kept unless the operator is told otherwise.
 const DefaultRetention = 180 * 24 * time.Hour
 
-// ErrNoNamespace is what Options.NamespaceUID returns for a namespace that does not exist.
-var ErrNoNamespace = errors.New("the namespace does not exist")
-
 // Options are what the archive works with.
 type Options struct {
-	// URL names the database. It never appears in an error or a log.
-	URL string
 	// Retention is how long after its registration a delivery can be found.
 	Retention time.Duration
 	// DefaultRegion is where national phone numbers belong. It may be empty.
 	DefaultRegion string
-	// NamespaceUID tells a namespace from earlier ones of its name.
-	NamespaceUID func(ctx context.Context, name string) (uuid.UUID, error)
-	Log          logr.Logger
+	Log           logr.Logger
 }
 
 // Archive is one replica's access to the database.
 type Archive struct {
 	options Options
-	db      *database
+	db      *postgres.DB
 	ledger  *ledger
 }
 
-// New checks the URL, and does not connect yet.
-func New(options Options) (*Archive, error) {
-	db, err := openDatabase(options.URL, options.Log)
-	if err != nil {
-		return nil, err
-	}
-	return &Archive{options: options, db: db, ledger: newLedger()}, nil
+// New returns the archive in a database.
+func New(db *postgres.DB, options Options) *Archive {
+	return &Archive{options: options, db: db, ledger: newLedger()}
 }
-
-// NeedLeaderElection implements manager.LeaderElectionRunnable.
-func (*Archive) NeedLeaderElection() bool { return false }
-
-// Start connects and migrates, and does so again after each outage, until ctx ends.
-func (a *Archive) Start(ctx context.Context) error {
-	a.db.stayConnected(ctx)
-	return nil
-}
-
-// Close ends the connections.
-func (a *Archive) Close() { a.db.pool.Close() }
 
 // Follow archives a store's objects until ctx ends. It is for the leader, and the
 // store must hold every object that existed at start.
@@ -97,7 +73,7 @@ func (a *Archive) Collectors() []prometheus.Collector {
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "pabal_database_up", Help: "1 while Postgres is migrated, answers and takes writes.",
 		}, func() float64 {
-			if a.db.outage.Load() != nil {
+			if !a.db.Up() {
 				return 0
 			}
 			return 1

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 const (
@@ -20,7 +22,7 @@ func (a *Archive) keepHouse(ctx context.Context) {
 	for {
 		pause := keepHouseEvery
 		err := errors.Join(a.closeOrphans(ctx), a.dropOldWeeks(ctx), a.dropOldKeys(ctx))
-		if errors.Is(err, ErrUnavailable) {
+		if errors.Is(err, postgres.ErrUnavailable) {
 			pause = time.Second
 		} else if err != nil && ctx.Err() == nil {
 			a.options.Log.Error(err, "Could not tidy the archive; will try again")
@@ -39,18 +41,18 @@ func (a *Archive) dropOldWeeks(ctx context.Context) error {
 	const isOld = `start + interval '168 hours' <= $1`
 	cutoff := a.cutoff()
 	var partitions []string
-	err := a.db.transact(ctx, writeTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		partitions, err = collect(ctx, tx, func(name *string) []any { return []any{name} },
+	err := a.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+		partitions, err = postgres.Collect(ctx, tx, func(name *string) []any { return []any{name} },
 			`SELECT child FROM weeks, partitions_of(start) WHERE `+isOld, cutoff)
 		return err
 	})
 	for _, partition := range partitions {
 		if err == nil {
-			_, err = a.db.exec(ctx, `SET LOCAL lock_timeout = '1s'; DROP TABLE IF EXISTS `+pgx.Identifier{partition}.Sanitize())
+			_, err = a.db.Exec(ctx, `SET LOCAL lock_timeout = '1s'; DROP TABLE IF EXISTS `+pgx.Identifier{partition}.Sanitize())
 		}
 	}
 	if err == nil {
-		_, err = a.db.exec(ctx, `DELETE FROM weeks WHERE `+isOld, cutoff)
+		_, err = a.db.Exec(ctx, `DELETE FROM weeks WHERE `+isOld, cutoff)
 	}
 	if err != nil {
 		return fmt.Errorf("dropping old partitions: %w", err)
@@ -60,7 +62,7 @@ func (a *Archive) dropOldWeeks(ctx context.Context) error {
 
 func (a *Archive) dropOldKeys(ctx context.Context) error {
 	for {
-		dropped, err := a.db.exec(ctx, `DELETE FROM idempotency_keys WHERE ctid = ANY (ARRAY(
+		dropped, err := a.db.Exec(ctx, `DELETE FROM idempotency_keys WHERE ctid = ANY (ARRAY(
 			SELECT ctid FROM idempotency_keys WHERE expires_at <= now() ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))`, keysPerDelete)
 		if err != nil {
 			return fmt.Errorf("dropping expired keys: %w", err)
@@ -74,14 +76,14 @@ func (a *Archive) dropOldKeys(ctx context.Context) error {
 // closeOrphans ends the open deliveries of objects that were deleted while no leader was watching.
 func (a *Archive) closeOrphans(ctx context.Context) error {
 	var open []Position
-	err := a.db.transact(ctx, writeTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		open, err = collect(ctx, tx, func(p *Position) []any { return []any{&p.Created, (*[16]byte)(&p.UID)} },
+	err := a.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+		open, err = postgres.Collect(ctx, tx, func(p *Position) []any { return []any{&p.Created, (*[16]byte)(&p.UID)} },
 			`SELECT created, uid FROM objects WHERE open`)
 		return err
 	})
 	for _, object := range open {
 		if _, exists := a.ledger.lookup(object.UID); !exists && err == nil {
-			err = a.db.transact(ctx, writeTimeout, func(ctx context.Context, tx pgx.Tx) error { return abandon(ctx, tx, object) })
+			err = a.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) error { return abandon(ctx, tx, object) })
 		}
 	}
 	if err != nil {
@@ -91,7 +93,7 @@ func (a *Archive) closeOrphans(ctx context.Context) error {
 }
 
 func abandon(ctx context.Context, tx pgx.Tx, object Position) error {
-	tag, err := tx.Exec(ctx, `UPDATE objects SET open = false, abandoned = true WHERE created = $1 AND uid = $2 AND open`, object.Created, pgUUID(object.UID))
+	tag, err := tx.Exec(ctx, `UPDATE objects SET open = false, abandoned = true WHERE created = $1 AND uid = $2 AND open`, object.Created, postgres.UUID(object.UID))
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -40,22 +42,22 @@ type Binding struct {
 
 // LookupKeys returns the bindings of those of the keys that have an owner.
 func (a *Archive) LookupKeys(ctx context.Context, namespace string, keys []string) (map[string]Binding, error) {
-	uid, err := a.options.NamespaceUID(ctx, namespace)
-	if errors.Is(err, ErrNoNamespace) {
+	uid, err := a.db.NamespaceUID(ctx, namespace)
+	if errors.Is(err, postgres.ErrNoNamespace) {
 		return map[string]Binding{}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	var batch pgx.Batch
 	batch.Queue(keysByIndex)
-	return a.readBindings(ctx, &batch, batch.Queue(selectKeys, pgUUID(uid), asBytes(keys)))
+	return a.readBindings(ctx, &batch, batch.Queue(selectKeys, postgres.UUID(uid), asBytes(keys)))
 }
 
 // Bind gives the key of each of these deliveries to it, unless the key has an owner
 // already, and returns each key's owner. It may be repeated. A key is held until
 // 24 hours after its owner is due.
 func (a *Archive) Bind(ctx context.Context, view *store.View, indexes []int) ([]store.KeyOwner, error) {
-	namespace, err := a.options.NamespaceUID(ctx, view.Namespace)
+	namespace, err := a.db.NamespaceUID(ctx, view.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +71,8 @@ func (a *Archive) Bind(ctx context.Context, view *store.View, indexes []int) ([]
 
 	var batch pgx.Batch
 	batch.Queue(keysByIndex)
-	batch.Queue(bindKeys, pgUUID(namespace), pgUUID(view.UID), asBytes(keys), ids, fingerprints, sendAts)
-	bindings, err := a.readBindings(ctx, &batch, batch.Queue(selectKeys, pgUUID(namespace), asBytes(keys)))
+	batch.Queue(bindKeys, postgres.UUID(namespace), postgres.UUID(view.UID), asBytes(keys), ids, fingerprints, sendAts)
+	bindings, err := a.readBindings(ctx, &batch, batch.Queue(selectKeys, postgres.UUID(namespace), asBytes(keys)))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +121,7 @@ func (a *Archive) readBindings(ctx context.Context, batch *pgx.Batch, selection 
 		})
 		return err
 	})
-	if err := a.db.call(ctx, callTimeout, func(ctx context.Context) error { return a.db.pool.SendBatch(ctx, batch).Close() }); err != nil {
+	if err := a.db.Call(ctx, postgres.CallTimeout, func(ctx context.Context, pool *pgxpool.Pool) error { return pool.SendBatch(ctx, batch).Close() }); err != nil {
 		return nil, fmt.Errorf("checking idempotency keys: %w", err)
 	}
 	return bindings, nil

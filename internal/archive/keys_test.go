@@ -13,6 +13,7 @@ import (
 
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -93,11 +94,11 @@ var _ = Describe("Keys", func() {
 var _ = Describe("The database", func() {
 	It("is unavailable to every call during an outage, and back after it", func(ctx context.Context) {
 		message := newMessage("m", email, accepted())
-		end := postgres.Outage()
-		Expect(leader.Bind(ctx, keyed("m", "k"), []int{0})).Error().To(MatchError(archive.ErrUnavailable))
-		Expect(leader.LookupKeys(ctx, team, []string{"k"})).Error().To(MatchError(archive.ErrUnavailable))
-		Expect(leader.byID("m")()).Error().To(MatchError(archive.ErrUnavailable))
-		Expect(leader.TakeReports(ctx, agency, report(message, 0, "Delivered", ""))).To(MatchError(archive.ErrUnavailable))
+		end := server.Outage()
+		Expect(leader.Bind(ctx, keyed("m", "k"), []int{0})).Error().To(MatchError(postgres.ErrUnavailable))
+		Expect(leader.LookupKeys(ctx, team, []string{"k"})).Error().To(MatchError(postgres.ErrUnavailable))
+		Expect(leader.byID("m")()).Error().To(MatchError(postgres.ErrUnavailable))
+		Expect(leader.TakeReports(ctx, agency, report(message, 0, "Delivered", ""))).To(MatchError(postgres.ErrUnavailable))
 
 		leader.store.Observe(message)
 		leader.forget(message)
@@ -125,7 +126,7 @@ var _ = Describe("The database", func() {
 			return err
 		}).Should(MatchError(ContainSubstring("read-only")))
 		Consistently(up, time.Second).Should(BeZero())
-		Expect(leader.LookupKeys(ctx, team, []string{"k"})).Error().To(MatchError(archive.ErrUnavailable))
+		Expect(leader.LookupKeys(ctx, team, []string{"k"})).Error().To(MatchError(postgres.ErrUnavailable))
 
 		setReadOnly("off")
 		Eventually(up).Should(BeEquivalentTo(1))
@@ -141,7 +142,7 @@ var _ = Describe("The database", func() {
 			_, err := leader.LookupKeys(ctx, team, []string{"k"})
 			return err
 		}
-		Expect(leader.Bind(ctx, keyed("m", "k"), []int{0})).Error().To(MatchError(archive.ErrUnavailable))
+		Expect(leader.Bind(ctx, keyed("m", "k"), []int{0})).Error().To(MatchError(postgres.ErrUnavailable))
 		Consistently(lookUp, 600*time.Millisecond).Should(MatchError(ContainSubstring(code)))
 		execute(`DROP EVENT TRIGGER no_room`)
 		Eventually(lookUp).Should(Succeed())
@@ -151,7 +152,7 @@ var _ = Describe("The database", func() {
 	)
 
 	It("has a URL that no error repeats", func() {
-		Expect(archive.New(archive.Options{URL: "postgres://kim:hunter2%zz@127.0.0.1/pabal"})).Error().
+		Expect(postgres.Open("postgres://kim:hunter2%zz@127.0.0.1/pabal", nil, GinkgoLogr)).Error().
 			To(MatchError(And(ContainSubstring("not a URL"), Not(ContainSubstring("hunter2")))))
 	})
 })

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -38,8 +39,8 @@ func (a *Archive) noteVersions(ctx context.Context, objects []*store.Object) err
 		wanted.add(Position{Created: object.Created, UID: object.UID})
 		byUID[object.UID] = object
 	}
-	return a.db.transact(ctx, callTimeout, func(ctx context.Context, tx pgx.Tx) error {
-		rows, err := collect(ctx, tx, func(o *objectRow) []any { return []any{(*[16]byte)(&o.uid), &o.version} },
+	return a.db.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) error {
+		rows, err := postgres.Collect(ctx, tx, func(o *objectRow) []any { return []any{(*[16]byte)(&o.uid), &o.version} },
 			selectVersions, wanted.created, wanted.uids)
 		for _, row := range rows {
 			byUID[row.uid].Archived.Store(row.version)

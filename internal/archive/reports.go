@@ -12,6 +12,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // awaitDeletion is how long a report waits for the leader to archive what its object said last.
@@ -27,7 +28,7 @@ func (a *Archive) TakeReports(ctx context.Context, from delivery.Origin, reports
 		return report.Reference.Index >= v1alpha1.MaxBatchEntries || a.pastRetention(report.Reference.Created)
 	})
 	for giveUpAt := time.Now().Add(awaitDeletion); len(reports) > 0; time.Sleep(gatherFor) {
-		err := a.db.transact(ctx, callTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+		err := a.db.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
 			reports, err = a.takeReports(ctx, tx, from, reports)
 			return err
 		})
@@ -66,7 +67,7 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 	if err != nil {
 		return nil, err
 	}
-	rows, err := collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
+	rows, err := postgres.Collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
 		FROM unnest($1::timestamptz[], $2::uuid[], $3::smallint[]) AS p (created, uid, index),
 		LATERAL (SELECT * FROM deliveries WHERE created = p.created AND uid = p.uid AND index = p.index LIMIT 1) d`,
 		at.created, at.uids, at.indexes)

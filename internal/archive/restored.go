@@ -13,6 +13,7 @@ import (
 
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -32,7 +33,7 @@ func (a *Archive) settleRestored(ctx context.Context) {
 				continue
 			}
 			err := a.inherit(ctx, object)
-			if errors.Is(err, ErrUnavailable) || ctx.Err() != nil {
+			if errors.Is(err, postgres.ErrUnavailable) || ctx.Err() != nil {
 				return
 			}
 			if err != nil && !errors.Is(err, store.ErrGone) {
@@ -45,7 +46,7 @@ func (a *Archive) settleRestored(ctx context.Context) {
 }
 
 func (a *Archive) inherit(ctx context.Context, object *store.Object) error {
-	namespace, err := a.options.NamespaceUID(ctx, object.Namespace)
+	namespace, err := a.db.NamespaceUID(ctx, object.Namespace)
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (a *Archive) inherit(ctx context.Context, object *store.Object) error {
 		return err
 	}
 	var earlier []deliveryRow
-	err = a.db.transact(ctx, writeTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+	err = a.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
 		earlier, err = earlierSelf(ctx, tx, namespace, view)
 		return err
 	})
@@ -95,11 +96,11 @@ func earlierSelf(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, view *stor
 		finished bool
 	}
 	// Older ones of the name were other messages, however alike, and say nothing of this one.
-	namesakes, err := collect(ctx, tx, func(n *namesake) []any {
+	namesakes, err := postgres.Collect(ctx, tx, func(n *namesake) []any {
 		return []any{&n.Created, (*[16]byte)(&n.UID), &n.spec, &n.entries, &n.finished}
 	}, `SELECT created, uid, spec, entries, NOT open AND NOT abandoned FROM objects
 		WHERE namespace = $1 AND name = $2 AND kind = $3 AND uid <> $4 AND NOT restored
-		ORDER BY created DESC, version DESC LIMIT 1`, pgUUID(namespace), view.Name, string(view.Kind), pgUUID(view.UID))
+		ORDER BY created DESC, version DESC LIMIT 1`, postgres.UUID(namespace), view.Name, string(view.Kind), postgres.UUID(view.UID))
 	if err != nil || len(namesakes) == 0 || !namesakes[0].finished {
 		return nil, err
 	}

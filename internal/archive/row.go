@@ -3,7 +3,6 @@ package archive
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -38,8 +38,8 @@ func newDeliveryRow(view *store.View, index int, record *delivery.Record, defaul
 	step := entry.Step(record.Step)
 	row := deliveryRow{
 		Position: Position{Created: view.Created, UID: view.UID, Index: index},
-		channel:  storable(string(step.Channel)), address: storable(step.To), category: storable(entry.Category),
-		template: storable(entry.Template), priority: storable(string(entry.Priority)), key: storable(entry.IdempotencyKey),
+		channel:  postgres.Text(string(step.Channel)), address: postgres.Text(step.To), category: postgres.Text(entry.Category),
+		template: postgres.Text(entry.Template), priority: postgres.Text(string(entry.Priority)), key: postgres.Text(entry.IdempotencyKey),
 		record: *record, terms: make([]int64, 0, 3),
 	}
 	for n := range record.Step + 1 {
@@ -66,11 +66,6 @@ func (r *deliveryRow) addTerm(namespace string, field Field, value string) {
 	}
 }
 
-// storable puts U+FFFD in the place of what a text column refuses.
-func storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-}
-
 var deliveryColumns = []string{
 	"created", "uid", "index", "channel", "address", "category", "template", "priority", "idempotency_key", "record", "reported", "terms",
 	"phase", "reason", "provider", "sent_at", "delivered_at",
@@ -80,10 +75,10 @@ var deliveryColumns = []string{
 func (r *deliveryRow) values(into []any) []any {
 	decisive, _ := r.record.Decisive()
 	return append(into,
-		timestamp(r.Created), pgUUID(r.UID), int16(r.Index), r.channel, r.address, r.category, r.template, r.priority, r.key,
+		postgres.Timestamp(r.Created), postgres.UUID(r.UID), int16(r.Index), r.channel, r.address, r.category, r.template, r.priority, r.key,
 		store.PackRecord(&r.record), r.reported, r.terms,
-		string(r.record.Phase), storable(string(r.record.Reason)), storable(decisive.Provider.Name),
-		timestamp(r.record.SentAt), timestamp(r.record.DeliveredAt))
+		string(r.record.Phase), postgres.Text(string(r.record.Reason)), postgres.Text(decisive.Provider.Name),
+		postgres.Timestamp(r.record.SentAt), postgres.Timestamp(r.record.DeliveredAt))
 }
 
 const selectDelivery = `d.created, d.uid, d.index, d.channel, d.address, d.category, d.template, d.priority, d.idempotency_key,
@@ -107,14 +102,6 @@ func (s recordScanner) ScanBytes(packed []byte) (err error) {
 	return nil
 }
 
-// timestamp is NULL for the zero time.
-func timestamp(t time.Time) pgtype.Timestamptz {
-	return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
-}
-
-// pgUUID spares pgx a uuid.UUID's detour through text.
-func pgUUID(uid uuid.UUID) pgtype.UUID { return pgtype.UUID{Bytes: uid, Valid: true} }
-
 // positions are the three arrays by which a statement is told of many objects or deliveries.
 type positions struct {
 	created []time.Time
@@ -123,5 +110,5 @@ type positions struct {
 }
 
 func (p *positions) add(at Position) {
-	p.created, p.uids, p.indexes = append(p.created, at.Created), append(p.uids, pgUUID(at.UID)), append(p.indexes, int16(at.Index))
+	p.created, p.uids, p.indexes = append(p.created, at.Created), append(p.uids, postgres.UUID(at.UID)), append(p.indexes, int16(at.Index))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -37,8 +38,8 @@ type Row struct {
 
 // Search returns the deliveries that match, newest first.
 func (a *Archive) Search(ctx context.Context, q Query) ([]Row, error) {
-	namespace, err := a.options.NamespaceUID(ctx, q.Namespace)
-	if errors.Is(err, ErrNoNamespace) {
+	namespace, err := a.db.NamespaceUID(ctx, q.Namespace)
+	if errors.Is(err, postgres.ErrNoNamespace) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -50,8 +51,8 @@ func (a *Archive) Search(ctx context.Context, q Query) ([]Row, error) {
 	}
 
 	var matches []match
-	err = a.db.transact(ctx, callTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		matches, err = collect(ctx, tx, (*match).fields, sql, args)
+	err = a.db.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+		matches, err = postgres.Collect(ctx, tx, (*match).fields, sql, args)
 		return err
 	})
 	if err != nil {

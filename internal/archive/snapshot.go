@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -52,7 +53,7 @@ func (w *writer) archive(ctx context.Context, objects []*store.Object) error {
 	if err := w.addWeeks(ctx, snapshots); err != nil {
 		return err
 	}
-	if err := w.db.transact(ctx, writeTimeout, func(ctx context.Context, tx pgx.Tx) error { return w.store(ctx, tx, snapshots) }); err != nil {
+	if err := w.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) error { return w.store(ctx, tx, snapshots) }); err != nil {
 		return err
 	}
 	for _, s := range snapshots {
@@ -75,7 +76,7 @@ func (w *writer) snapshotsOf(ctx context.Context, objects []*store.Object) (snap
 			continue
 		}
 		// The rows of a namespace that was gone before it was seen are nobody's until they are adopted.
-		if s.namespace, err = w.namespaceOf(ctx, found); err != nil && !errors.Is(err, ErrNoNamespace) {
+		if s.namespace, err = w.namespaceOf(ctx, found); err != nil && !errors.Is(err, postgres.ErrNoNamespace) {
 			return nil, err
 		}
 		snapshots = append(snapshots, s)
@@ -90,7 +91,7 @@ func (w *writer) addWeeks(ctx context.Context, snapshots []*snapshot) error {
 		if w.weeks[week] {
 			continue
 		}
-		if _, err := w.db.exec(ctx, `SELECT add_week($1)`, week); err != nil {
+		if _, err := w.db.Exec(ctx, `SELECT add_week($1)`, week); err != nil {
 			return fmt.Errorf("adding partitions: %w", err)
 		}
 		w.weeks[week] = true
@@ -173,7 +174,7 @@ func insertObjects(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) error 
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{"objects"}, columns, pgx.CopyFromSlice(len(snapshots), func(i int) ([]any, error) {
 		s := snapshots[i]
 		kept, err := keepSpec(s.view)
-		return append(s.state(), pgUUID(s.namespace), s.view.Namespace, string(s.view.Kind), s.view.Name, kept.spec, kept.entries), err
+		return append(s.state(), postgres.UUID(s.namespace), s.view.Namespace, string(s.view.Kind), s.view.Name, kept.spec, kept.entries), err
 	}))
 	return err
 }
@@ -192,5 +193,5 @@ func updateObjects(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) error 
 // state is an object's key, and the columns that change.
 func (s *snapshot) state() []any {
 	restored := s.view.Restored && (s.inherited || !slices.ContainsFunc(s.view.Records, claimed))
-	return []any{s.object.Created, pgUUID(s.object.UID), s.version, s.open && !s.gone, s.abandoned(), restored}
+	return []any{s.object.Created, postgres.UUID(s.object.UID), s.version, s.open && !s.gone, s.abandoned(), restored}
 }

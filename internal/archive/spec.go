@@ -12,6 +12,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -78,7 +79,7 @@ type keptEntries map[uuid.UUID][]content.Entry
 func (k keptEntries) isSensitive(ctx context.Context, tx pgx.Tx, at Position) (bool, error) {
 	if k[at.UID] == nil {
 		var kept keptSpec
-		err := tx.QueryRow(ctx, `SELECT spec, entries FROM objects WHERE created = $1 AND uid = $2`, at.Created, pgUUID(at.UID)).Scan(&kept.spec, &kept.entries)
+		err := tx.QueryRow(ctx, `SELECT spec, entries FROM objects WHERE created = $1 AND uid = $2`, at.Created, postgres.UUID(at.UID)).Scan(&kept.spec, &kept.entries)
 		if err == nil {
 			k[at.UID], err = kept.resolve()
 		}

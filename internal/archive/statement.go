@@ -10,6 +10,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // A search walks one index from the newest entry, and stops when the page is full: the
@@ -91,11 +92,11 @@ func searchStatement(q *Query, namespace uuid.UUID, cutoff time.Time) (string, p
 		since = cutoff
 	}
 	s := &statement{args: pgx.NamedArgs{
-		"namespace": pgUUID(namespace), "since": since, "until": filter.Until.Or(endOfTime), "limit": q.Limit,
-		"created": after.Created, "uid": pgUUID(after.UID), "index": min(max(after.Index, 0), v1alpha1.MaxBatchEntries),
+		"namespace": postgres.UUID(namespace), "since": since, "until": filter.Until.Or(endOfTime), "limit": q.Limit,
+		"created": after.Created, "uid": postgres.UUID(after.UID), "index": min(max(after.Index, 0), v1alpha1.MaxBatchEntries),
 	}}
-	category := storable(filter.Category)
-	for _, facet := range [][2]string{{"category", category}, {"channel", storable(string(filter.Channel))}, {"phase", storable(string(filter.Phase))}} {
+	category := postgres.Text(filter.Category)
+	for _, facet := range [][2]string{{"category", category}, {"channel", postgres.Text(string(filter.Channel))}, {"phase", postgres.Text(string(filter.Phase))}} {
 		if column, value := facet[0], facet[1]; value != "" {
 			s.require("d."+column+" = @"+column, column, value)
 		}
@@ -146,7 +147,7 @@ func (s *statement) byName(text string) (string, pgx.NamedArgs, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	s.args["name"] = storable(id.Name)
+	s.args["name"] = postgres.Text(id.Name)
 	if id.InBatch {
 		s.require(`o.kind = 'MessageBatch' AND d.index = @entry`, "entry", id.Index)
 	}
@@ -157,5 +158,5 @@ func oneOrAll[T ~string](one T, all []T) []T {
 	if one == "" {
 		return all
 	}
-	return []T{T(storable(string(one)))}
+	return []T{T(postgres.Text(string(one)))}
 }

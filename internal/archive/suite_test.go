@@ -33,18 +33,18 @@ func TestArchive(t *testing.T) {
 const team = "team"
 
 var (
-	postgres *harness.Postgres
+	server   *harness.Postgres
 	database harness.Database
 	leader   *replica
 )
 
 var _ = BeforeSuite(func() {
 	SetDefaultEventuallyTimeout(30 * time.Second)
-	postgres = harness.StartPostgres()
+	server = harness.StartPostgres()
 })
 
 var _ = BeforeEach(func() {
-	database = postgres.NewDatabase()
+	database = server.NewDatabase()
 	leader = startReplica(archive.DefaultRetention)
 })
 
@@ -57,13 +57,7 @@ type replica struct {
 
 func startReplica(retention time.Duration, existing ...client.Object) *replica {
 	GinkgoHelper()
-	history, err := archive.New(archive.Options{
-		URL: database.URL, Retention: retention, Log: GinkgoLogr,
-		NamespaceUID: func(_ context.Context, name string) (uuid.UUID, error) {
-			return uuid.NewSHA1(uuid.Nil, []byte(name)), nil
-		},
-	})
-	Expect(err).NotTo(HaveOccurred())
+	history := archive.New(database.Open(), archive.Options{Retention: retention, Log: GinkgoLogr})
 	// The store never runs, so it calls no API server.
 	objects, err := store.New(&rest.Config{}, store.NewBudget(store.DefaultBudget, clock.RealClock{}), GinkgoLogr)
 	Expect(err).NotTo(HaveOccurred())
@@ -73,12 +67,10 @@ func startReplica(retention time.Duration, existing ...client.Object) *replica {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = history.Start(ctx) })
 	running.Go(func() { history.Follow(ctx, objects) })
 	r := &replica{Archive: history, store: objects, stop: func() {
 		cancel()
 		running.Wait()
-		history.Close()
 	}}
 	DeferCleanup(r.stop)
 	Eventually(r.search(archive.Query{Namespace: "nobody"})).Should(BeEmpty())

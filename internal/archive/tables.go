@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // objectRow is what the table objects says of the state of a Message or MessageBatch.
@@ -20,7 +21,7 @@ type objectRow struct {
 
 // lockObjects returns those of the objects that are archived. It locks in one order, so as not to deadlock.
 func lockObjects(ctx context.Context, tx pgx.Tx, of positions) (map[uuid.UUID]objectRow, error) {
-	rows, err := collect(ctx, tx, func(o *objectRow) []any {
+	rows, err := postgres.Collect(ctx, tx, func(o *objectRow) []any {
 		return []any{(*[16]byte)(&o.uid), &o.namespaceName, &o.version, &o.open, &o.abandoned}
 	}, `SELECT o.* FROM (SELECT DISTINCT * FROM unnest($1::timestamptz[], $2::uuid[]) AS p (created, uid) ORDER BY uid) p,
 		LATERAL (SELECT uid, namespace_name, version, open, abandoned FROM objects
@@ -37,7 +38,7 @@ func deliveriesOf(ctx context.Context, tx pgx.Tx, of positions) (map[uuid.UUID][
 	if len(of.uids) == 0 {
 		return nil, nil
 	}
-	rows, err := collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
+	rows, err := postgres.Collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
 		FROM unnest($1::timestamptz[], $2::uuid[]) AS p (created, uid),
 		LATERAL (SELECT * FROM deliveries WHERE created = p.created AND uid = p.uid ORDER BY index) d`, of.created, of.uids)
 	byUID := make(map[uuid.UUID][]deliveryRow, len(of.uids))
@@ -158,7 +159,7 @@ func copyTerms(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
 		}
 		row := &rows[0]
 		facets, _ := Facets(row.category, v1alpha1.Channel(row.channel), row.record.Phase)
-		values = append(values[:0], row.terms[next], timestamp(row.Created), pgUUID(row.UID), int16(row.Index), facets)
+		values = append(values[:0], row.terms[next], postgres.Timestamp(row.Created), postgres.UUID(row.UID), int16(row.Index), facets)
 		next++
 		return values, nil
 	}))

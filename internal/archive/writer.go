@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -77,7 +78,7 @@ func (a *Archive) namespaceOf(ctx context.Context, of account) (uuid.UUID, error
 	if of.namespace != uuid.Nil {
 		return of.namespace, nil
 	}
-	namespace, err := a.options.NamespaceUID(ctx, of.object.Namespace)
+	namespace, err := a.db.NamespaceUID(ctx, of.object.Namespace)
 	if err == nil {
 		a.ledger.setNamespace(of.object.UID, namespace)
 	}
@@ -97,7 +98,7 @@ func (w *writer) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		objects := w.gather()
 		for w.write(ctx, objects) != nil && ctx.Err() == nil {
-			time.Sleep(reconnectEvery)
+			time.Sleep(postgres.ReconnectEvery)
 		}
 	}
 	w.writeDeleted(ctx)
@@ -138,7 +139,7 @@ func (w *writer) write(ctx context.Context, objects []*store.Object) error {
 		for _, object := range objects {
 			w.queue.Forget(object)
 		}
-	case errors.Is(err, ErrUnavailable) || ctx.Err() != nil:
+	case errors.Is(err, postgres.ErrUnavailable) || ctx.Err() != nil:
 		return err
 	case len(objects) > 1:
 		half := len(objects) / 2

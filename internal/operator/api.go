@@ -53,7 +53,7 @@ func (o *operator) setupAPI(ctx context.Context) error {
 	}
 	handler, err := (&restapi.Server{
 		Collector: collector.New(o.store, o.archive, o.sender), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
-	}).Handler()
+	}).Handler(o.routes...)
 	if err != nil {
 		return err
 	}

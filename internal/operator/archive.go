@@ -20,6 +20,7 @@ import (
 
 	"github.com/pabal-dev/pabal/controllers"
 	"github.com/pabal-dev/pabal/internal/archive"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/sender"
 )
 
@@ -43,7 +44,7 @@ func (o *ArchiveOptions) Database() string {
 	return cmp.Or(o.DatabaseURL, os.Getenv("PABAL_DATABASE_URL"))
 }
 
-// setupArchive comes before the other steps, which find o.archive nil without a database.
+// setupArchive comes before the other steps, which find o.db and o.archive nil without a database.
 func (o *operator) setupArchive(context.Context) (err error) {
 	// A key names its delivery for 24 hours, and must not outlive it.
 	if o.HistoryRetention < 24*time.Hour {
@@ -52,16 +53,13 @@ func (o *operator) setupArchive(context.Context) (err error) {
 	if o.Database() == "" {
 		return nil
 	}
-	o.archive, err = archive.New(archive.Options{
-		URL: o.Database(), Retention: o.HistoryRetention, DefaultRegion: o.DefaultRegion,
-		NamespaceUID: o.namespaceUID, Log: ctrl.Log.WithName("archive"),
-	})
-	if err != nil {
+	if o.db, err = postgres.Open(o.Database(), o.namespaceUID, ctrl.Log.WithName("database")); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
+	o.archive = archive.New(o.db, archive.Options{Retention: o.HistoryRetention, DefaultRegion: o.DefaultRegion, Log: ctrl.Log.WithName("archive")})
 	o.store.LateReports = o.archive
 	metrics.Registry.MustRegister(o.archive.Collectors()...)
-	return errors.Join(o.manager.Add(o.archive), o.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
+	return errors.Join(o.manager.Add(o.db), o.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		if o.loader.Wait(ctx) == nil {
 			o.archive.Follow(ctx, o.store)
 		}
@@ -97,7 +95,7 @@ func (o *operator) namespaceUID(ctx context.Context, name string) (uuid.UUID, er
 		err = o.manager.GetAPIReader().Get(ctx, key, namespace)
 	}
 	if apierrors.IsNotFound(err) {
-		return uuid.Nil, archive.ErrNoNamespace
+		return uuid.Nil, postgres.ErrNoNamespace
 	} else if err != nil {
 		return uuid.Nil, fmt.Errorf("reading namespace %s: %w", name, err)
 	}

@@ -22,7 +22,10 @@ import (
 	"github.com/pabal-dev/pabal/controllers"
 	"github.com/pabal-dev/pabal/internal/accounts"
 	"github.com/pabal-dev/pabal/internal/archive"
+	"github.com/pabal-dev/pabal/internal/audience"
 	"github.com/pabal-dev/pabal/internal/content/templates"
+	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/restapi"
 	"github.com/pabal-dev/pabal/internal/sender"
 	"github.com/pabal-dev/pabal/internal/signing"
 	"github.com/pabal-dev/pabal/internal/store"
@@ -36,14 +39,20 @@ const recordWithin = 5*time.Minute + 20*time.Second
 // operator holds the parts that more than one other part needs.
 type operator struct {
 	Options
-	manager  ctrl.Manager
-	loader   *controllers.Loader
-	links    signing.Links
-	store    *store.Store
-	sender   *sender.Sender
-	accounts *accounts.Directory
-	// archive is nil without a database.
+	manager   ctrl.Manager
+	loader    *controllers.Loader
+	links     signing.Links
+	store     *store.Store
+	sender    *sender.Sender
+	accounts  *accounts.Directory
+	templates *templates.Library
+	types     *audience.Types
+	// db and archive are nil without a database.
+	db      *postgres.DB
 	archive *archive.Archive
+	// public and routes gather what the steps offer on the public address and in the REST API.
+	public *http.ServeMux
+	routes []restapi.Routes
 }
 
 // Run runs the operator until ctx ends and the sends in flight are recorded.
@@ -58,7 +67,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
 	config.QPS, config.DisableCompression = -1, true
 
-	o := &operator{Options: options, links: signing.Links{Base: options.PublicURL, Keyring: &signing.Keyring{}}}
+	o := &operator{
+		Options: options, links: signing.Links{Base: options.PublicURL, Keyring: &signing.Keyring{}},
+		templates: templates.NewLibrary(), types: audience.NewTypes(), public: http.NewServeMux(),
+	}
 	if o.manager, err = newManager(config, &o.Options); err != nil {
 		return err
 	}
@@ -74,14 +86,21 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	o.accounts = accounts.NewDirectory(accounts.Options{
 		Namespace: o.Namespace, Guard: guard, Links: o.links, Output: o.Output, Vendor: registry.Lookup,
 	})
-	for _, setup := range []func(context.Context) error{o.setupArchive, o.setupAccounts, o.setupSending, o.setupRetention, o.setupServers, o.setupAPI} {
+	for _, setup := range []func(context.Context) error{
+		o.setupArchive,
+		o.setupAccounts,
+		o.setupSending,
+		o.setupRetention,
+		o.setupServers,
+		o.setupAPI,
+	} {
 		if err := setup(ctx); err != nil {
 			return fmt.Errorf("starting the operator: %w", err)
 		}
 	}
 
-	if o.archive != nil {
-		defer o.archive.Close()
+	if o.db != nil {
+		defer o.db.Close()
 	}
 
 	// The store outlives the manager, to record the sends that outlast the lease.
@@ -104,10 +123,9 @@ func (o *operator) setupAccounts(ctx context.Context) error {
 }
 
 func (o *operator) setupSending(ctx context.Context) error {
-	library := templates.NewLibrary()
 	healthChanged := make(chan event.TypedGenericEvent[types.NamespacedName])
 	o.sender = sender.New(sender.Options{
-		Store: o.store, Accounts: o.accounts, Templates: library, Keys: o.keys(), Links: o.links,
+		Store: o.store, Accounts: o.accounts, Templates: o.templates, Keys: o.keys(), Links: o.links,
 		DefaultRegion: o.DefaultRegion, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("sender"),
 		HealthChanged: func(ctx context.Context, provider types.NamespacedName) {
 			notify(ctx, healthChanged, event.TypedGenericEvent[types.NamespacedName]{Object: provider})
@@ -117,7 +135,8 @@ func (o *operator) setupSending(ctx context.Context) error {
 	return errors.Join(
 		o.manager.Add(o.sender),
 		controllers.SetupMessages(ctx, o.manager, o.loader, o.store),
-		controllers.SetupMessageTemplates(o.manager, o.loader, library, o.sender.TemplatesChanged),
+		controllers.SetupMessageTemplates(o.manager, o.loader, o.templates, o.sender.TemplatesChanged),
+		controllers.SetupNotificationTypes(o.manager, o.loader, o.types),
 		(&controllers.ProviderStatusReconciler{Client: o.manager.GetClient(), Health: o.sender.Health}).Setup(o.manager, healthChanged),
 	)
 }
@@ -128,6 +147,7 @@ func (o *operator) setupRetention(context.Context) error {
 
 func (o *operator) setupServers(context.Context) error {
 	reports := &webhook.Reports{Links: o.links, Accounts: o.accounts, Store: o.store, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("reports")}
+	o.public.Handle(signing.ReportsPath, reports.Handler())
 	err := errors.Join(
 		o.manager.AddHealthzCheck("alive", healthz.Ping),
 		o.manager.AddReadyzCheck("loaded", func(request *http.Request) error {
@@ -137,7 +157,7 @@ func (o *operator) setupServers(context.Context) error {
 		}),
 	)
 	if o.PublicAddress != Off {
-		err = errors.Join(err, o.manager.Add(newServer("public", o.PublicAddress, reports.Handler())))
+		err = errors.Join(err, o.manager.Add(newServer("public", o.PublicAddress, o.public)))
 	}
 	return err
 }

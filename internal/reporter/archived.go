@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/pabal-dev/pabal/internal/archive"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // archivedRows reads the archive's answer to a query, a query's limit at a time.
@@ -55,7 +56,7 @@ func (a *archivedRows) fetch(ctx context.Context) (err error) {
 }
 
 func incompleteIfDown(err error) error {
-	if errors.Is(err, archive.ErrUnavailable) {
+	if errors.Is(err, postgres.ErrUnavailable) {
 		return ErrIncomplete
 	}
 	return err

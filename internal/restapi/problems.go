@@ -8,8 +8,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/collector"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/reporter"
 )
 
@@ -24,6 +24,8 @@ var statuses = []struct {
 	{collector.ErrTooLate, http.StatusConflict},
 	{collector.ErrTooLarge, http.StatusRequestEntityTooLarge},
 	{collector.ErrStoreFull, http.StatusTooManyRequests},
+	{postgres.ErrNoNamespace, http.StatusNotFound},
+	{postgres.ErrNotConfigured, http.StatusNotImplemented},
 	{reporter.ErrIncomplete, http.StatusServiceUnavailable},
 }
 
@@ -39,7 +41,7 @@ func (s *Server) problemFor(ctx context.Context, operation string, err error) er
 	problem := knownProblem(err)
 	if problem == nil {
 		// The cause may name the cluster's insides, so only the log gets it. The archive logs its own outage, once.
-		if ctx.Err() == nil && !errors.Is(err, archive.ErrUnavailable) {
+		if ctx.Err() == nil && !errors.Is(err, postgres.ErrUnavailable) {
 			s.Log.Error(err, "Could not answer a request", "operation", operation)
 		}
 		problem = huma.Error503ServiceUnavailable(outage(err).Error())

@@ -35,8 +35,11 @@ type Server struct {
 	api huma.API
 }
 
+// Routes adds a group of operations to the API.
+type Routes func(*Server)
+
 // Handler returns the routes, and their description at /openapi.json and /openapi.yaml.
-func (s *Server) Handler() (http.Handler, error) {
+func (s *Server) Handler(more ...Routes) (http.Handler, error) {
 	schemas, err := newSchemas()
 	if err != nil {
 		return nil, fmt.Errorf("describing the API: %w", err)
@@ -56,6 +59,9 @@ func (s *Server) Handler() (http.Handler, error) {
 	s.api = humago.New(mux, config)
 	s.routeMessages()
 	s.routeBatches()
+	for _, add := range more {
+		add(s)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(humago.NewContext(&huma.Operation{}, r, w), huma.Error404NotFound("there is no such method and path: /openapi.json lists them"))
 	})

@@ -197,7 +197,7 @@ var _ = Describe("With a database", Ordered, ContinueOnFailure, func() {
 		sendAndDelete(store.KindMessage, "heir", email+", idempotencyKey: k1")
 		Eventually(archived("")).Should(HaveExactElements(And(HaveField("ID", "heir"), beAccepted())))
 
-		uid, err := namespaceUID(ctx, team.Namespace)
+		uid, err := database.OpenFor(cluster).NamespaceUID(ctx, team.Namespace)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(harness.Column[int](database, `SELECT adopt_namespace($1, $2)`, team.Namespace, uid)()).To(ConsistOf(3))
 		Expect(archived("")()).To(HaveLen(4))

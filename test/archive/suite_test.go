@@ -5,10 +5,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/google/uuid"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,25 +49,10 @@ var (
 var _ = BeforeSuite(func() {
 	cluster, postgres = harness.StartCluster(), harness.StartPostgres()
 	database = postgres.NewDatabase()
-
-	var err error
-	reader, err = archive.New(archive.Options{URL: database.URL, Retention: archive.DefaultRetention, NamespaceUID: namespaceUID})
-	Expect(err).NotTo(HaveOccurred())
-	ctx, cancel := context.WithCancel(context.Background())
-	DeferCleanup(reader.Close)
-	DeferCleanup(cancel)
-	go func() { _ = reader.Start(ctx) }()
+	reader = archive.New(database.OpenFor(cluster), archive.Options{Retention: archive.DefaultRetention})
 })
 
 var _ = BeforeEach(func() { team, receiver = cluster.NewTenant(), harness.NewReceiver() })
-
-func namespaceUID(ctx context.Context, name string) (uuid.UUID, error) {
-	var namespace corev1.Namespace
-	if err := cluster.Get(ctx, client.ObjectKey{Name: name}, &namespace); err != nil {
-		return uuid.Nil, err
-	}
-	return uuid.Parse(string(namespace.UID))
-}
 
 // archived reads the team's rows that have an id, or all of them, as the API does.
 func archived(id string) func() ([]archive.Row, error) {

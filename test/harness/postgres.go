@@ -6,12 +6,18 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/internal/localpostgres"
+	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // Postgres is a real PostgreSQL server.
@@ -76,4 +82,41 @@ func Column[T any](database Database, sql string, args ...any) func() ([]T, erro
 		rows, _ := conn.Query(ctx, sql, args...) // The rows carry the error.
 		return pgx.CollectRows(rows, pgx.RowTo[T])
 	}
+}
+
+// NamespaceUID is the UID that a namespace has in a database from Open.
+func NamespaceUID(name string) uuid.UUID { return uuid.NewSHA1(uuid.Nil, []byte(name)) }
+
+// Open returns the database migrated, for specs that need no cluster.
+func (d Database) Open() *postgres.DB {
+	GinkgoHelper()
+	return d.open(func(_ context.Context, name string) (uuid.UUID, error) { return NamespaceUID(name), nil })
+}
+
+// OpenFor returns the database as a cluster's operator sees it.
+func (d Database) OpenFor(cluster *Cluster) *postgres.DB {
+	GinkgoHelper()
+	return d.open(func(ctx context.Context, name string) (uuid.UUID, error) {
+		var namespace corev1.Namespace
+		if err := cluster.Get(ctx, client.ObjectKey{Name: name}, &namespace); err != nil {
+			return uuid.Nil, err
+		}
+		return uuid.Parse(string(namespace.UID))
+	})
+}
+
+func (d Database) open(namespaces postgres.NamespaceUIDs) *postgres.DB {
+	GinkgoHelper()
+	db, err := postgres.Open(d.URL, namespaces, GinkgoLogr)
+	Expect(err).NotTo(HaveOccurred())
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { _ = db.Start(ctx) })
+	DeferCleanup(func() {
+		cancel()
+		running.Wait()
+		db.Close()
+	})
+	Eventually(db.Up, time.Minute).Should(BeTrue())
+	return db
 }

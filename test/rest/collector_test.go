@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/google/uuid"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
@@ -144,13 +143,7 @@ var _ = Describe("The collector's writes", func() {
 	)
 
 	It("cancels what it has stored for a request that then gets 409", func(ctx context.Context) {
-		var err error
-		history, err = archive.New(archive.Options{
-			URL: postgres.NewDatabase().URL, NamespaceUID: func(context.Context, string) (uuid.UUID, error) { return uuid.Max, nil },
-		})
-		Expect(err).NotTo(HaveOccurred())
-		DeferCleanup(history.Close)
-		go func() { _ = history.Start(ctx) }()
+		history = archive.New(postgres.NewDatabase().Open(), archive.Options{})
 		const key = `"idempotencyKey": "order"`
 		meddle(func(n int32, request *http.Request, server http.RoundTripper) (*http.Response, error) {
 			if n == 1 {
