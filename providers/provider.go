@@ -49,10 +49,13 @@ type Request struct {
 	Content v1alpha1.Content
 	// Email is nil, or has its addresses normalised and every attachment's content type set.
 	Email *v1alpha1.EmailOptions
+
+	receipt receipt
 }
 
 // Report is a vendor's later word on an attempt. Its outcome is Accepted, Delivered,
-// Undelivered, BadAddress or Bounced, or AwaitingReport for mere progress.
+// Undelivered, BadAddress, Bounced or OptedOut, or AwaitingReport for mere progress.
+// One that brings only an objection has none.
 type Report struct {
 	// Reference is the request's. It may be empty in a callback to the request's ReportURL.
 	Reference string
@@ -73,7 +76,7 @@ var ErrForged = errors.New("the report's signature is missing or wrong")
 // ReportParser is a Provider whose vendor calls back.
 type ReportParser interface {
 	// ParseReports verifies a callback and returns its reports, leaving out events
-	// that are not about a delivery's fate. It returns ErrForged for a bad
+	// that are neither a delivery's fate nor an objection. It returns ErrForged for a bad
 	// signature, ErrTryLater if it cannot tell now, and any other error for a malformed body.
 	ParseReports(ctx context.Context, callback Callback) ([]Report, error)
 }

@@ -117,6 +117,8 @@ const (
 	OutcomeUndelivered Outcome = "Undelivered"
 	// OutcomeBounced means the recipient's mail server refused it for good.
 	OutcomeBounced Outcome = "Bounced"
+	// OutcomeOptedOut means the vendor did not send it, because the recipient had opted out there.
+	OutcomeOptedOut Outcome = "OptedOut"
 
 	// OutcomeUnknown means the request may have reached the vendor, and no answer came back.
 	OutcomeUnknown Outcome = "Unknown"

@@ -15,7 +15,7 @@ type WebhookSettings struct {
 type SandboxSettings struct {
 	// outcome is how every send turns out. The default is Accepted. A message can
 	// ask for another with content.data.sandbox.
-	// +kubebuilder:validation:Enum=Accepted;Delivered;NotReached;Throttled;AccountFault;VendorError;Rejected;BadAddress;Undelivered;Bounced;Unknown
+	// +kubebuilder:validation:Enum=Accepted;Delivered;NotReached;Throttled;AccountFault;VendorError;Rejected;BadAddress;Undelivered;Bounced;OptedOut;Unknown
 	// +optional
 	Outcome Outcome `json:"outcome,omitempty"`
 

@@ -59,7 +59,7 @@ func (r *Record) Learn(p *Policy, claim int32, result Result, vendor Vendor, now
 		r.awaitReport(i, vendor, now)
 	case v1alpha1.OutcomeBounced:
 		r.bounce(i, result, now)
-	case v1alpha1.OutcomeRejected, v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeUndelivered:
+	case v1alpha1.OutcomeRejected, v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeUndelivered, v1alpha1.OutcomeOptedOut:
 		r.refuse(p, i, result, now)
 	default:
 		if r.isCurrent(i) && r.Phase == v1alpha1.PhaseSending {
@@ -128,7 +128,7 @@ func (r *Record) bounce(i int, result Result, now time.Time) {
 
 func (r *Record) refuse(p *Policy, i int, result Result, now time.Time) {
 	if r.decides(i) {
-		// These three outcomes are spelled like the reasons they lead to.
+		// These outcomes are spelled like the reasons they lead to.
 		r.fallBackOrFail(p, v1alpha1.Reason(result.Outcome), result.Detail, now)
 	}
 }

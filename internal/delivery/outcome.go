@@ -25,6 +25,8 @@ type Result struct {
 	Code string
 	// Detail is the vendor's reason in words.
 	Detail string
+	// Objection is what the recipient said of a message that arrived. Only reports and polls bring one.
+	Objection Objection
 	// RetryAfter is how long the vendor asked us to stay away.
 	RetryAfter time.Duration
 	// RecipientOnly is true if a failure that is retried concerns this recipient
@@ -53,7 +55,7 @@ func certainty(outcome v1alpha1.Outcome) int {
 		return 3
 	case v1alpha1.OutcomeAccepted:
 		return 4
-	case v1alpha1.OutcomeUndelivered, v1alpha1.OutcomeBadAddress:
+	case v1alpha1.OutcomeUndelivered, v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeOptedOut:
 		return 5
 	case v1alpha1.OutcomeDelivered:
 		return 6

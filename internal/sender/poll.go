@@ -123,6 +123,11 @@ func (s *Sender) ask(q question) delivery.Result {
 	// It was normalised the same way before it was sent.
 	q.query.To, _ = content.NormalizeAddress(q.query.Channel, q.query.To, s.regionOf(q.provider))
 	result, err := q.provider.Account.Poll(s.lifetime, q.query)
+	if err == nil && result.Objection != "" {
+		// Once the answer is stored, the vendor is not asked again.
+		objection := providers.Report{Reference: q.query.Reference, Result: providers.Result{Objection: result.Objection}}
+		err = s.Reports.TakeReports(s.lifetime, q.provider.Origin(), providers.Ours([]providers.Report{objection}))
+	}
 	if err != nil {
 		s.Log.V(1).Info("Could not poll", "provider", q.provider.Key, "cause", err.Error())
 		return delivery.Result{}
@@ -159,7 +164,7 @@ func (s *Sender) collect(ctx context.Context, provider *accounts.Provider) {
 	for more := true; more && ctx.Err() == nil; {
 		var err error
 		more, err = provider.Account.Collect(ctx, func(reports []providers.Report) error {
-			return s.Store.TakeReports(ctx, provider.Origin(), providers.Ours(reports))
+			return s.Reports.TakeReports(ctx, provider.Origin(), providers.Ours(reports))
 		})
 		if err != nil {
 			s.Log.Error(err, "Could not collect reports", "provider", provider.Key)

@@ -55,6 +55,7 @@ func (s *Sender) send(t *ticket) *delivery.Result {
 	if r.provider.Account.TakesReports() {
 		request.ReportURL = s.Links.Report(r.provider.Key, request.Reference)
 	}
+	s.track(t)
 
 	began := time.Now()
 	// A send that has begun is finished and recorded even while the operator stops.

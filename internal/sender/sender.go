@@ -50,6 +50,10 @@ type Options struct {
 	// Keys binds idempotency keys. Without it a key is bound while its object lives.
 	Keys  Keys
 	Links signing.Links
+	// Tracker may be nil, and then nothing is tracked.
+	Tracker Tracker
+	// Reports takes what vendors' feeds and polls tell of. The default is Store, which passes over objections.
+	Reports store.ReportTaker
 	// DefaultRegion is where national phone numbers belong. It may be empty.
 	DefaultRegion string
 	// Loaded returns once the store, the accounts and the templates hold all that existed at start.
@@ -97,6 +101,9 @@ func New(options Options) *Sender {
 		unstored:          map[store.Key]unstored{},
 		awaitingTemplates: map[string]map[*job]struct{}{},
 		census:            census{counts: map[group]int32{}},
+	}
+	if s.Reports == nil {
+		s.Reports = s.Store
 	}
 	if s.Keys == nil {
 		s.liveKeys = newLiveKeys()

@@ -5,6 +5,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"hash"
+	"sync"
 	"sync/atomic"
 )
 
@@ -13,35 +15,56 @@ const tokenBytes = 18
 // Keyring signs with one key, and honours others too. It must be set before it is used.
 type Keyring struct {
 	// keys begins with the one that signs.
-	keys atomic.Pointer[[][]byte]
+	keys atomic.Pointer[[]*key]
+}
+
+// key keeps its MACs for reuse: setting one up costs more than a signature does.
+type key struct {
+	secret  []byte
+	signers sync.Pool
+}
+
+type signer struct {
+	mac     hash.Hash
+	scratch []byte
 }
 
 // Set replaces the keys, and reports whether the signing one changed. Empty ones among others are passed over.
 func (k *Keyring) Set(signing []byte, others ...[]byte) bool {
-	old := k.keys.Swap(new(append([][]byte{signing}, others...)))
-	return old == nil || !hmac.Equal((*old)[0], signing)
+	keys := []*key{{secret: signing}}
+	for _, other := range others {
+		keys = append(keys, &key{secret: other})
+	}
+	old := k.keys.Swap(&keys)
+	return old == nil || !hmac.Equal((*old)[0].secret, signing)
 }
 
 // Sign returns a token that is valid for exactly this subject.
-func (k *Keyring) Sign(subject ...string) string { return token((*k.keys.Load())[0], subject) }
+func (k *Keyring) Sign(subject ...string) string { return (*k.keys.Load())[0].token(subject) }
 
 // Verify reports whether Sign made the token for this subject.
 func (k *Keyring) Verify(candidate string, subject ...string) bool {
 	for _, key := range *k.keys.Load() {
-		if len(key) > 0 && hmac.Equal([]byte(candidate), []byte(token(key, subject))) {
+		if len(key.secret) > 0 && hmac.Equal([]byte(candidate), []byte(key.token(subject))) {
 			return true
 		}
 	}
 	return false
 }
 
-func token(key []byte, subject []string) string {
-	text := make([]byte, 0, 128)
+func (k *key) token(subject []string) string {
+	s, reused := k.signers.Get().(*signer)
+	if !reused {
+		s = &signer{mac: hmac.New(sha256.New, k.secret)}
+	}
+	defer k.signers.Put(s)
+	text := s.scratch[:0]
 	for _, part := range subject {
 		// A length before each part keeps ("ab", "c") apart from ("a", "bc").
 		text = append(append(text, byte(len(part)>>8), byte(len(part))), part...)
 	}
-	mac := hmac.New(sha256.New, key)
-	mac.Write(text)
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:tokenBytes])
+	s.mac.Reset()
+	s.mac.Write(text)
+	s.scratch = s.mac.Sum(text[:0])
+	return base64.RawURLEncoding.EncodeToString(s.scratch[:tokenBytes])
 }

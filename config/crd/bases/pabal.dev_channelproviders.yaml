@@ -327,6 +327,7 @@ spec:
                     - BadAddress
                     - Undelivered
                     - Bounced
+                    - OptedOut
                     - Unknown
                     type: string
                   reportAfter:

@@ -1,0 +1,13 @@
+package delivery
+
+// Objection is a recipient's wish, passed on by a vendor, to get no more such messages.
+// It is about the address, and changes nothing in the delivery that prompted it.
+type Objection string
+
+// The objections.
+const (
+	// Complained means that the recipient marked the message as spam.
+	Complained Objection = "Complained"
+	// Unsubscribed means that the recipient opted out with the vendor.
+	Unsubscribed Objection = "Unsubscribed"
+)
