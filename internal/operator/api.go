@@ -27,6 +27,7 @@ type APIOptions struct {
 	APICertFile     string
 	APIKeyFile      string
 	APITrustNetwork bool
+	ConsoleOptions
 }
 
 func (o *APIOptions) addFlags(flags *pflag.FlagSet) {
@@ -35,6 +36,7 @@ func (o *APIOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.APIKeyFile, "api-tls-key-file", o.APIKeyFile, "private key of that certificate")
 	flags.BoolVar(&o.APITrustNetwork, "api-trust-network", o.APITrustNetwork,
 		"accept tokens for the Kubernetes API over plain HTTP, where something else encrypts it; otherwise their audience must be "+restapi.Audience)
+	o.ConsoleOptions.addFlags(flags)
 }
 
 // setupAPI opens the two ways to the reporter, and the way to the collector.
@@ -51,15 +53,15 @@ func (o *operator) setupAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	handler, err := (&restapi.Server{
+	api := &restapi.Server{
 		Collector: collector.New(o.store, o.archive, o.sender), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
-	}).Handler(o.routes...)
-	if err != nil {
-		return err
 	}
-	server := newServer("api", o.APIAddress, handler)
+	server := newServer("api", o.APIAddress, nil)
 	if server.Listener, err = net.Listen("tcp", o.APIAddress); err != nil {
 		return fmt.Errorf("--api-address: %w", err)
+	}
+	if server.Server.Handler, err = o.front(ctx, api, server.Listener.Addr()); err != nil {
+		return err
 	}
 	return errors.Join(o.secure(server), o.manager.Add(server))
 }

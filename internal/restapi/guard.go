@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
@@ -18,13 +19,15 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/reach/assertion"
 )
 
 // Audience marks a token that is for this API, and that the Kubernetes API does not take.
-const Audience = "pabal"
+const Audience = assertion.Audience
 
 // How long a review is remembered.
 const (
@@ -34,8 +37,9 @@ const (
 
 // Guard asks Kubernetes who a caller is and what it may do.
 type Guard struct {
-	tokens authenticator.Token
-	rights authorizer.Authorizer
+	tokens       authenticator.Token
+	certificates *certificates
+	rights       authorizer.Authorizer
 	// trustNetwork says that plain HTTP is encrypted by other means.
 	trustNetwork bool
 }
@@ -51,16 +55,34 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
 	rights, err := authorizerfactory.DelegatingAuthorizerConfig{
 		SubjectAccessReviewClient: authorization, AllowCacheTTL: allowFor, DenyCacheTTL: denyFor,
 		WebhookRetryBackoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 3},
 	}.New()
-	tokens := tokencache.New(reviewer, false, allowFor, denyFor)
-	return &Guard{tokens: tokens, rights: rights, trustNetwork: trustNetwork}, err
+	return &Guard{
+		tokens: tokencache.New(reviewer, false, allowFor, denyFor), certificates: &certificates{kubeSystem: core.ConfigMaps(metav1.NamespaceSystem)},
+		rights: rights, trustNetwork: trustNetwork,
+	}, err
 }
 
+// identify returns whom a request acts as.
 func (g *Guard) identify(request *http.Request) (user.Info, error) {
+	caller, err := g.authenticate(request)
+	if err != nil {
+		return nil, err
+	}
+	return g.impersonate(request, caller)
+}
+
+func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if scheme == assertion.Scheme {
+		return g.certificates.identify(request.Context(), token)
+	}
 	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return nil, huma.Error401Unauthorized("send a Kubernetes token in the header Authorization: Bearer TOKEN")
 	}
