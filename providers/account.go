@@ -29,6 +29,7 @@ func (v Vendor) Open(config Config) (*Account, error) {
 			return nil, fmt.Errorf("%s cannot carry the channel %s: it carries %v", v.Name, channel, v.Channels)
 		}
 	}
+	config.vendorConcurrency = v.Concurrency
 	account := &Account{Config: config, redactor: newRedactor(config)}
 	provider, err := v.New(config)
 	if err != nil {

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -42,6 +43,10 @@ type Config struct {
 	DialUntrusted DialFunc
 	// Output is where the sandbox prints.
 	Output io.Writer
+	// Inbox is nil if the operator has no database.
+	Inbox Inbox
+
+	vendorConcurrency int
 }
 
 // Timeout bounds one call to the vendor.
@@ -50,7 +55,7 @@ func (c *Config) Timeout() time.Duration { return c.Spec.Timeout.Or(defaultTimeo
 // Concurrency is how many sends may be under way at once.
 func (c *Config) Concurrency() int {
 	if c.Spec.Concurrency <= 0 {
-		return defaultConcurrency
+		return cmp.Or(c.vendorConcurrency, defaultConcurrency)
 	}
 	return int(c.Spec.Concurrency)
 }

@@ -36,6 +36,10 @@ type Request struct {
 	// Attempt counts from 1.
 	Attempt int
 
+	// Namespace is the delivery's, which for a shared provider is not its own.
+	Namespace string
+	Category  string
+
 	Channel v1alpha1.Channel
 	// To is normalised: a bare email address, or a phone number in E.164 form.
 	To        string
@@ -133,6 +137,8 @@ type Vendor struct {
 	Name string
 	// Channels are those that the vendor can carry.
 	Channels []v1alpha1.Channel
+	// Concurrency, if set, takes the place of the usual default.
+	Concurrency int
 	// Selected reports whether the settings hold this vendor's block.
 	Selected func(*v1alpha1.VendorSettings) bool
 	// New checks the settings and credentials, without calling the vendor. Its

@@ -64,8 +64,7 @@ type ChannelProviderSpec struct {
 	// +optional
 	RateLimit *RateLimit `json:"rateLimit,omitempty"`
 
-	// concurrency is how many sends may be under way at once.
-	// +kubebuilder:default=32
+	// concurrency is how many sends may be under way at once. The default is 32, and 1000 for inapp.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
 	// +optional
@@ -95,7 +94,7 @@ type ChannelProviderSpec struct {
 
 // VendorSettings holds exactly one vendor's block.
 //
-// +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.sandbox), has(self.smtp), has(self.sendgrid), has(self.ses), has(self.fcm), has(self.apns), has(self.webpush), has(self.twilio), has(self.solapi), has(self.nhncloud), has(self.bizppurio), has(self.slack), has(self.discord), has(self.telegram), has(self.teams)].exists_one(set, set)",message="set exactly one vendor block: webhook, sandbox, smtp, sendgrid, ses, fcm, apns, webpush, twilio, solapi, nhncloud, bizppurio, slack, discord, telegram or teams"
+// +kubebuilder:validation:XValidation:rule="[has(self.webhook), has(self.sandbox), has(self.inapp), has(self.smtp), has(self.sendgrid), has(self.ses), has(self.fcm), has(self.apns), has(self.webpush), has(self.twilio), has(self.solapi), has(self.nhncloud), has(self.bizppurio), has(self.slack), has(self.discord), has(self.telegram), has(self.teams)].exists_one(set, set)",message="set exactly one vendor block: webhook, sandbox, inapp, smtp, sendgrid, ses, fcm, apns, webpush, twilio, solapi, nhncloud, bizppurio, slack, discord, telegram or teams"
 type VendorSettings struct {
 	// webhook posts each message to an HTTP endpoint.
 	// +optional
@@ -103,6 +102,9 @@ type VendorSettings struct {
 	// sandbox prints what it would send.
 	// +optional
 	Sandbox *SandboxSettings `json:"sandbox,omitempty"`
+	// inapp fills subscribers' inboxes. It needs Postgres.
+	// +optional
+	InApp *InAppSettings `json:"inapp,omitempty"`
 	// smtp sends email through a mail server.
 	// +optional
 	SMTP *SMTPSettings `json:"smtp,omitempty"`

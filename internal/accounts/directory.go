@@ -35,6 +35,8 @@ type Options struct {
 	Links     signing.Links
 	// Output is where sandboxes print.
 	Output io.Writer
+	// Inbox is nil without a database.
+	Inbox providers.Inbox
 	// Vendor finds the vendor whose block the settings hold.
 	Vendor func(*v1alpha1.VendorSettings) (providers.Vendor, bool)
 }
@@ -42,6 +44,8 @@ type Options struct {
 // Directory holds every provider. It runs on every replica.
 type Directory struct {
 	options Options
+	// builtIn serves the namespaces that have no other in-app provider. It is nil without an Inbox.
+	builtIn *Provider
 
 	mu              sync.RWMutex
 	providers       map[string]map[string]*Provider
@@ -49,9 +53,13 @@ type Directory struct {
 	watchers        []func()
 }
 
-// NewDirectory returns an empty directory.
+// NewDirectory returns a directory that holds only what is built in.
 func NewDirectory(options Options) *Directory {
-	return &Directory{options: options, providers: map[string]map[string]*Provider{}, namespaceLabels: map[string]labels.Set{}}
+	d := &Directory{options: options, providers: map[string]map[string]*Provider{}, namespaceLabels: map[string]labels.Set{}}
+	if options.Inbox != nil {
+		d.addBuiltIn()
+	}
+	return d
 }
 
 // Watch calls notify after every change.
@@ -126,6 +134,7 @@ func (d *Directory) build(provider *Provider, secret *corev1.Secret) *Fault {
 		Dial:          d.options.Guard.Dialer(trust).DialContext,
 		DialUntrusted: d.options.Guard.Dialer(destination.Tenant).DialContext,
 		Output:        d.options.Output,
+		Inbox:         d.options.Inbox,
 	}
 	if spec.SecretRef != nil {
 		if secret == nil || secret.Labels[v1alpha1.CredentialsLabel] != "true" {
@@ -201,7 +210,7 @@ func (d *Directory) Candidates(need Need) []*Provider {
 	defer d.mu.RUnlock()
 	var found []*Provider
 	for _, provider := range d.providers[need.Namespace] {
-		if provider.meets(need) {
+		if provider != d.builtIn && provider.meets(need) {
 			found = append(found, provider)
 		}
 	}
@@ -214,6 +223,9 @@ func (d *Directory) Candidates(need Need) []*Provider {
 				found = append(found, provider)
 			}
 		}
+	}
+	if seen && len(found) == 0 && d.builtIn != nil && d.builtIn.meets(need) {
+		return []*Provider{d.builtIn}
 	}
 	slices.SortFunc(found, func(a, b *Provider) int {
 		return cmp.Or(CompareRank(need.Namespace, a, b), cmp.Compare(a.Key.Name, b.Key.Name))

@@ -124,6 +124,7 @@ func (s *Sender) compose(t *ticket) {
 		return
 	}
 	request := &t.request
+	request.Namespace, request.Category = view.Namespace, entry.Category
 	request.Channel, request.To, request.Device, request.Content, request.Email = out.Channel, out.To, out.Device, out.Content, out.Email
 	request.Priority, request.Sensitive, request.ExpiresAt = entry.Priority, entry.Sensitive, view.Policy(t.index).ExpiresAt
 }

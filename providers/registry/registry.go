@@ -8,6 +8,7 @@ import (
 	"github.com/pabal-dev/pabal/providers/bizppurio"
 	"github.com/pabal-dev/pabal/providers/discord"
 	"github.com/pabal-dev/pabal/providers/fcm"
+	"github.com/pabal-dev/pabal/providers/inapp"
 	"github.com/pabal-dev/pabal/providers/nhncloud"
 	"github.com/pabal-dev/pabal/providers/sandbox"
 	"github.com/pabal-dev/pabal/providers/sendgrid"
@@ -27,6 +28,7 @@ var vendors = []providers.Vendor{
 	bizppurio.Vendor,
 	discord.Vendor,
 	fcm.Vendor,
+	inapp.Vendor,
 	nhncloud.Vendor,
 	sandbox.Vendor,
 	ses.Vendor,

@@ -192,8 +192,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               concurrency:
-                default: 32
                 description: concurrency is how many sends may be under way at once.
+                  The default is 32, and 1000 for inapp.
                 format: int32
                 maximum: 10000
                 minimum: 1
@@ -236,6 +236,9 @@ spec:
                     - message: set projectID to the Firebase project's id, such as
                         shop-12345, not its display name
                       rule: self.matches('^[a-z0-9][a-z0-9.:-]*$')
+                type: object
+              inapp:
+                description: inapp fills subscribers' inboxes. It needs Postgres.
                 type: object
               nhncloud:
                 description: nhncloud sends Korean SMS, LMS and Alimtalk through NHN
@@ -740,14 +743,14 @@ spec:
             - channels
             type: object
             x-kubernetes-validations:
-            - message: 'set exactly one vendor block: webhook, sandbox, smtp, sendgrid,
-                ses, fcm, apns, webpush, twilio, solapi, nhncloud, bizppurio, slack,
-                discord, telegram or teams'
-              rule: '[has(self.webhook), has(self.sandbox), has(self.smtp), has(self.sendgrid),
-                has(self.ses), has(self.fcm), has(self.apns), has(self.webpush), has(self.twilio),
-                has(self.solapi), has(self.nhncloud), has(self.bizppurio), has(self.slack),
-                has(self.discord), has(self.telegram), has(self.teams)].exists_one(set,
-                set)'
+            - message: 'set exactly one vendor block: webhook, sandbox, inapp, smtp,
+                sendgrid, ses, fcm, apns, webpush, twilio, solapi, nhncloud, bizppurio,
+                slack, discord, telegram or teams'
+              rule: '[has(self.webhook), has(self.sandbox), has(self.inapp), has(self.smtp),
+                has(self.sendgrid), has(self.ses), has(self.fcm), has(self.apns),
+                has(self.webpush), has(self.twilio), has(self.solapi), has(self.nhncloud),
+                has(self.bizppurio), has(self.slack), has(self.discord), has(self.telegram),
+                has(self.teams)].exists_one(set, set)'
           status:
             default: {}
             description: status says whether the provider can send, and how much it
