@@ -47,6 +47,9 @@ func (v Values) MarshalJSON() ([]byte, error) {
 	if len(v.Raw) == 0 {
 		return []byte("{}"), nil
 	}
+	if !mayBeInexact(v.Raw) {
+		return bytes.Clone(v.Raw), nil
+	}
 	return stringOrNumber.ReplaceAllFunc(v.Raw, func(token []byte) []byte {
 		if isInexactNumber(token) {
 			return strconv.AppendQuote(nil, string(token))
@@ -57,7 +60,27 @@ func (v Values) MarshalJSON() ([]byte, error) {
 
 // Exact reports whether every number in the object passes IsExactNumber.
 func (v *Values) Exact() bool {
-	return v == nil || !slices.ContainsFunc(stringOrNumber.FindAll(v.Raw, -1), isInexactNumber)
+	return v == nil || !mayBeInexact(v.Raw) || !slices.ContainsFunc(stringOrNumber.FindAll(v.Raw, -1), isInexactNumber)
+}
+
+// mayBeInexact spares most objects the expression, which is slow: a number
+// is exact unless it has an exponent or more than 15 digits.
+func mayBeInexact(raw []byte) bool {
+	const exactDigits = 15
+	digits := 0
+	for _, c := range raw {
+		switch {
+		case '0' <= c && c <= '9':
+			if digits++; digits > exactDigits {
+				return true
+			}
+		case digits > 0 && (c == 'e' || c == 'E'):
+			return true
+		case c != '.':
+			digits = 0
+		}
+	}
+	return false
 }
 
 func isInexactNumber(token []byte) bool { return token[0] != '"' && !IsExactNumber(string(token)) }
