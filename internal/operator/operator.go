@@ -23,6 +23,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/accounts"
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/audience"
+	"github.com/pabal-dev/pabal/internal/audience/erasure"
 	"github.com/pabal-dev/pabal/internal/content/templates"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/restapi"
@@ -53,6 +54,8 @@ type operator struct {
 	// public and routes gather what the steps offer on the public address and in the REST API.
 	public *http.ServeMux
 	routes []restapi.Routes
+	// erasers gather what removes the traces of a subscriber who is deleted.
+	erasers []erasure.Eraser
 }
 
 // Run runs the operator until ctx ends and the sends in flight are recorded.
