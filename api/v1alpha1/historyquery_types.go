@@ -120,6 +120,26 @@ type Delivery struct {
 	IdempotencyKey string   `json:"idempotencyKey,omitempty"`
 
 	DeliveryStatus `json:",inline"`
+	Engagement     `json:",inline"`
+}
+
+// Engagement is what the recipient did with a delivery. Each time is that of the first such event.
+type Engagement struct {
+	// receivedAt is when the app said that it arrived.
+	ReceivedAt *metav1.Time `json:"receivedAt,omitempty"`
+	// openedAt is when it was opened, or else clicked.
+	OpenedAt  *metav1.Time `json:"openedAt,omitempty"`
+	ClickedAt *metav1.Time `json:"clickedAt,omitempty"`
+	// optedOutAt is when the recipient unsubscribed through it.
+	OptedOutAt *metav1.Time `json:"optedOutAt,omitempty"`
+	// complainedAt is when the recipient marked it as spam.
+	ComplainedAt *metav1.Time `json:"complainedAt,omitempty"`
+
+	// action, deviceType, osVersion and appVersion are as the app's receipts gave them.
+	Action     string `json:"action,omitempty"`
+	DeviceType string `json:"deviceType,omitempty"`
+	OSVersion  string `json:"osVersion,omitempty"`
+	AppVersion string `json:"appVersion,omitempty"`
 }
 
 // DeliveryPage is one page of a search, newest first.

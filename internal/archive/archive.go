@@ -14,7 +14,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/stats"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -27,7 +30,9 @@ type Options struct {
 	Retention time.Duration
 	// DefaultRegion is where national phone numbers belong. It may be empty.
 	DefaultRegion string
-	Log           logr.Logger
+	// Signals says what a delivery's recipient can be seen to do on a channel. Without it, nothing.
+	Signals func(namespace string, entry *content.Entry, channel v1alpha1.Channel) stats.Signals
+	Log     logr.Logger
 }
 
 // Archive is one replica's access to the database.
@@ -35,6 +40,8 @@ type Archive struct {
 	options Options
 	db      *postgres.DB
 	ledger  *ledger
+	// weeks has the start of each week that is known to have partitions.
+	weeks sync.Map
 }
 
 // New returns the archive in a database.
@@ -52,6 +59,7 @@ func (a *Archive) Follow(ctx context.Context, objects *store.Store) {
 	var background sync.WaitGroup
 	background.Go(func() { a.keepHouse(ctx) })
 	background.Go(func() { a.settleRestored(ctx) })
+	background.Go(func() { a.keepFolding(ctx) })
 	w.run(ctx)
 	background.Wait()
 }

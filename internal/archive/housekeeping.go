@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pabal-dev/pabal/internal/postgres"
@@ -21,7 +22,7 @@ const (
 func (a *Archive) keepHouse(ctx context.Context) {
 	for {
 		pause := keepHouseEvery
-		err := errors.Join(a.closeOrphans(ctx), a.dropOldWeeks(ctx), a.dropOldKeys(ctx))
+		err := errors.Join(a.closeOrphans(ctx), a.dropOldWeeks(ctx), a.dropOldKeys(ctx), a.dropOldCounts(ctx))
 		if errors.Is(err, postgres.ErrUnavailable) {
 			pause = time.Second
 		} else if err != nil && ctx.Err() == nil {
@@ -93,8 +94,10 @@ func (a *Archive) closeOrphans(ctx context.Context) error {
 }
 
 func abandon(ctx context.Context, tx pgx.Tx, object Position) error {
-	tag, err := tx.Exec(ctx, `UPDATE objects SET open = false, abandoned = true WHERE created = $1 AND uid = $2 AND open`, object.Created, postgres.UUID(object.UID))
-	if err != nil || tag.RowsAffected() == 0 {
+	namespaces, err := postgres.Collect(ctx, tx, func(uid *uuid.UUID) []any { return []any{(*[16]byte)(uid)} },
+		`UPDATE objects SET open = false, abandoned = true WHERE created = $1 AND uid = $2 AND open RETURNING namespace`,
+		object.Created, postgres.UUID(object.UID))
+	if err != nil || len(namespaces) == 0 {
 		return err
 	}
 	rows, err := deliveriesOfOne(ctx, tx, object)
@@ -105,7 +108,7 @@ func abandon(ctx context.Context, tx pgx.Tx, object Position) error {
 	for i, row := range rows {
 		if !row.record.Phase.Finished() {
 			row.record.Abandon(false, time.Now())
-			change.replace(&rows[i], row)
+			change.replace(namespaces[0], &rows[i], row)
 		}
 	}
 	return change.apply(ctx, tx)

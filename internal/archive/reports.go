@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -46,10 +45,6 @@ func (a *Archive) TakeReports(ctx context.Context, from delivery.Origin, reports
 
 // takeReports returns the reports that are ahead of the archive.
 func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Origin, reports []delivery.Report) (early []delivery.Report, err error) {
-	type target struct {
-		uid   uuid.UUID
-		index int
-	}
 	var at positions
 	byTarget := map[target][]delivery.Report{}
 	for _, report := range reports {
@@ -67,10 +62,7 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 	if err != nil {
 		return nil, err
 	}
-	rows, err := postgres.Collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
-		FROM unnest($1::timestamptz[], $2::uuid[], $3::smallint[]) AS p (created, uid, index),
-		LATERAL (SELECT * FROM deliveries WHERE created = p.created AND uid = p.uid AND index = p.index LIMIT 1) d`,
-		at.created, at.uids, at.indexes)
+	rows, err := deliveriesAt(ctx, tx, at)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +70,7 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 	var change rewrite
 	kept := keptEntries{}
 	for i, row := range rows {
-		news := byTarget[target{row.UID, row.Index}]
+		news := byTarget[row.target()]
 		object, locked := objects[row.UID]
 		if !locked || object.open {
 			early = append(early, news...)
@@ -93,7 +85,7 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 			}
 		}
 		if row.take(news, &policy, object.namespaceName, from) {
-			change.replace(&rows[i], row)
+			change.replace(object.namespace, &rows[i], row)
 		}
 	}
 	return early, change.apply(ctx, tx)

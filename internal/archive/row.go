@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/stats"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -23,31 +26,52 @@ type Position struct {
 	Index   int
 }
 
+// target is a position as the key of a map, which a time does not suit.
+type target struct {
+	uid   uuid.UUID
+	index int
+}
+
+func (p Position) target() target { return target{p.UID, p.Index} }
+
+// longestSubscriber is the bytes that the 255 characters of an id can take.
+const longestSubscriber = 255 * utf8.UTFMax
+
 // deliveryRow is a row of the table deliveries.
 type deliveryRow struct {
 	Position
-	channel, address, category, template, priority, key string
+	channel, address, subscriber, category, template, priority, key string
 
-	record   delivery.Record
-	reported bool
-	terms    []int64
+	tenant           int32
+	signals          stats.Signals
+	record           delivery.Record
+	reported, erased bool
+	terms            []int64
+	// engagement is nil until the recipient does something. What it points to is never changed.
+	engagement *v1alpha1.Engagement
 }
 
-func newDeliveryRow(view *store.View, index int, record *delivery.Record, defaultRegion string) deliveryRow {
-	entry := &view.Entries[index]
+func (a *Archive) newDeliveryRow(namespace string, at Position, entry *content.Entry, record *delivery.Record) deliveryRow {
 	step := entry.Step(record.Step)
 	row := deliveryRow{
-		Position: Position{Created: view.Created, UID: view.UID, Index: index},
-		channel:  postgres.Text(string(step.Channel)), address: postgres.Text(step.To), category: postgres.Text(entry.Category),
+		Position: at, tenant: Tenant(namespace),
+		channel: postgres.Text(string(step.Channel)), address: postgres.Text(step.To), category: postgres.Text(entry.Category),
 		template: postgres.Text(entry.Template), priority: postgres.Text(string(entry.Priority)), key: postgres.Text(entry.IdempotencyKey),
 		record: *record, terms: make([]int64, 0, 3),
 	}
+	// An invalid entry's subscriber may be of any length, and an index takes none.
+	if len(entry.Subscriber) <= longestSubscriber {
+		row.subscriber = postgres.Text(entry.Subscriber)
+	}
+	if a.options.Signals != nil && len(record.Attempts) > 0 {
+		row.signals = a.options.Signals(namespace, entry, step.Channel)
+	}
 	for n := range record.Step + 1 {
 		step := entry.Step(n)
-		row.addTerm(view.Namespace, FieldAddress, content.SearchKey(step.Channel, step.To, defaultRegion))
+		row.addTerm(namespace, FieldAddress, content.SearchKey(step.Channel, step.To, a.options.DefaultRegion))
 	}
-	row.addTerm(view.Namespace, FieldKey, entry.IdempotencyKey)
-	row.addVendorTerms(view.Namespace)
+	row.addTerm(namespace, FieldKey, entry.IdempotencyKey)
+	row.addVendorTerms(namespace)
 	return row
 }
 
@@ -68,6 +92,7 @@ func (r *deliveryRow) addTerm(namespace string, field Field, value string) {
 
 var deliveryColumns = []string{
 	"created", "uid", "index", "channel", "address", "category", "template", "priority", "idempotency_key", "record", "reported", "terms",
+	"tenant", "subscriber", "signals", "erased", "engagement",
 	"phase", "reason", "provider", "sent_at", "delivered_at",
 }
 
@@ -77,18 +102,19 @@ func (r *deliveryRow) values(into []any) []any {
 	return append(into,
 		postgres.Timestamp(r.Created), postgres.UUID(r.UID), int16(r.Index), r.channel, r.address, r.category, r.template, r.priority, r.key,
 		store.PackRecord(&r.record), r.reported, r.terms,
+		r.tenant, r.subscriber, int16(r.signals), r.erased, r.engagement,
 		string(r.record.Phase), postgres.Text(string(r.record.Reason)), postgres.Text(decisive.Provider.Name),
 		postgres.Timestamp(r.record.SentAt), postgres.Timestamp(r.record.DeliveredAt))
 }
 
 const selectDelivery = `d.created, d.uid, d.index, d.channel, d.address, d.category, d.template, d.priority, d.idempotency_key,
-	d.record, d.reported, d.terms`
+	d.record, d.reported, d.terms, d.tenant, d.subscriber, d.signals, d.erased, d.engagement`
 
 // fields go with selectDelivery.
 func (r *deliveryRow) fields() []any {
 	return []any{
 		&r.Created, (*[16]byte)(&r.UID), &r.Index, &r.channel, &r.address, &r.category, &r.template, &r.priority, &r.key,
-		recordScanner{&r.record}, &r.reported, &r.terms,
+		recordScanner{&r.record}, &r.reported, &r.terms, &r.tenant, &r.subscriber, &r.signals, &r.erased, &r.engagement,
 	}
 }
 

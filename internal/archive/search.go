@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
@@ -77,8 +78,8 @@ func (m *match) row() Row {
 	id, status := delivery.ID{Name: m.name, InBatch: store.Kind(m.kind) == store.KindBatch, Index: m.Index}, m.record.Status()
 	status.Progress = nil
 	return Row{Position: m.Position, Delivery: v1alpha1.Delivery{
-		ID: id.String(), CreatedAt: metav1.NewTime(m.Created), Channel: v1alpha1.Channel(m.channel), To: m.address,
+		ID: id.String(), CreatedAt: metav1.NewTime(m.Created), Channel: v1alpha1.Channel(m.channel), To: m.address, Subscriber: m.subscriber,
 		Template: m.template, Priority: v1alpha1.Priority(m.priority), Category: m.category, IdempotencyKey: m.key,
-		DeliveryStatus: status,
+		DeliveryStatus: status, Engagement: ptr.Deref(m.engagement, v1alpha1.Engagement{}),
 	}}
 }

@@ -50,8 +50,10 @@ func (w *writer) archive(ctx context.Context, objects []*store.Object) error {
 	if err != nil || len(snapshots) == 0 {
 		return err
 	}
-	if err := w.addWeeks(ctx, snapshots); err != nil {
-		return err
+	for _, s := range snapshots {
+		if err := w.addWeek(ctx, s.object.Created); err != nil {
+			return err
+		}
 	}
 	if err := w.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) error { return w.store(ctx, tx, snapshots) }); err != nil {
 		return err
@@ -84,18 +86,18 @@ func (w *writer) snapshotsOf(ctx context.Context, objects []*store.Object) (snap
 	return snapshots, nil
 }
 
-func (w *writer) addWeeks(ctx context.Context, snapshots []*snapshot) error {
-	for _, s := range snapshots {
-		// The zero time, from which Truncate counts, is a Monday.
-		week := s.object.Created.UTC().Truncate(7 * 24 * time.Hour)
-		if w.weeks[week] {
-			continue
-		}
-		if _, err := w.db.Exec(ctx, `SELECT add_week($1)`, week); err != nil {
-			return fmt.Errorf("adding partitions: %w", err)
-		}
-		w.weeks[week] = true
+// addWeek sees to it that there are partitions for what is registered at a time. It uses a
+// connection of its own, so that the locks that this takes do not last as long as a transaction.
+func (a *Archive) addWeek(ctx context.Context, created time.Time) error {
+	// The zero time, from which Truncate counts, is a Monday.
+	week := created.UTC().Truncate(7 * 24 * time.Hour)
+	if _, known := a.weeks.Load(week); known {
+		return nil
 	}
+	if _, err := a.db.Exec(ctx, `SELECT add_week($1)`, week); err != nil {
+		return fmt.Errorf("adding partitions: %w", err)
+	}
+	a.weeks.Store(week, true)
 	return nil
 }
 
@@ -118,6 +120,7 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 			return err
 		}
 		if isKnown {
+			s.namespace = before.namespace // It may have been adopted.
 			changed = append(changed, s)
 			known.add(s.position())
 		} else {
@@ -151,27 +154,30 @@ func (w *writer) compare(change *rewrite, s *snapshot, archived []deliveryRow) {
 	if s.inherited {
 		records = nil
 	}
+	change.added = slices.Grow(change.added, max(len(records)-len(archived), 0))
 	for i, record := range records {
 		if s.gone {
 			record.Abandon(true, now)
 		}
+		at, entry := Position{Created: s.view.Created, UID: s.view.UID, Index: i}, &s.view.Entries[i]
 		if i >= len(archived) {
-			change.add(newDeliveryRow(s.view, i, &record, w.options.DefaultRegion))
+			change.add(s.namespace, w.newDeliveryRow(s.view.Namespace, at, entry, &record))
 		} else if before := &archived[i]; !before.reported && !before.record.Equal(&record) {
-			change.replace(before, newDeliveryRow(s.view, i, &record, w.options.DefaultRegion))
+			change.replace(s.namespace, before, w.newDeliveryRow(s.view.Namespace, at, entry, &record))
 		}
 	}
 	for i := len(records); i < len(archived); i++ {
-		change.remove(&archived[i])
+		change.remove(s.namespace, &archived[i])
 	}
 }
+
+var objectColumns = []string{"created", "uid", "version", "open", "abandoned", "restored", "namespace", "namespace_name", "kind", "name", "spec", "entries"}
 
 func insertObjects(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) error {
 	if len(snapshots) == 0 {
 		return nil
 	}
-	columns := []string{"created", "uid", "version", "open", "abandoned", "restored", "namespace", "namespace_name", "kind", "name", "spec", "entries"}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"objects"}, columns, pgx.CopyFromSlice(len(snapshots), func(i int) ([]any, error) {
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"objects"}, objectColumns, pgx.CopyFromSlice(len(snapshots), func(i int) ([]any, error) {
 		s := snapshots[i]
 		kept, err := keepSpec(s.view)
 		return append(s.state(), postgres.UUID(s.namespace), s.view.Namespace, string(s.view.Kind), s.view.Name, kept.spec, kept.entries), err

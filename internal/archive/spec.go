@@ -76,17 +76,53 @@ func (k keptSpec) resolve() ([]content.Entry, error) {
 // keptEntries reads the entries of each archived object once.
 type keptEntries map[uuid.UUID][]content.Entry
 
-func (k keptEntries) isSensitive(ctx context.Context, tx pgx.Tx, at Position) (bool, error) {
+func readKept(ctx context.Context, tx pgx.Tx, object Position) (kept keptSpec, err error) {
+	err = tx.QueryRow(ctx, `SELECT spec, entries FROM objects WHERE created = $1 AND uid = $2`, object.Created, postgres.UUID(object.UID)).Scan(&kept.spec, &kept.entries)
+	return kept, err
+}
+
+// at returns nil for a delivery whose entry was not kept.
+func (k keptEntries) at(ctx context.Context, tx pgx.Tx, at Position) (*content.Entry, error) {
 	if k[at.UID] == nil {
-		var kept keptSpec
-		err := tx.QueryRow(ctx, `SELECT spec, entries FROM objects WHERE created = $1 AND uid = $2`, at.Created, postgres.UUID(at.UID)).Scan(&kept.spec, &kept.entries)
+		kept, err := readKept(ctx, tx, at)
 		if err == nil {
 			k[at.UID], err = kept.resolve()
 		}
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 	}
-	entries := k[at.UID]
-	return at.Index >= len(entries) || entries[at.Index].Sensitive, nil
+	if at.Index >= len(k[at.UID]) {
+		return nil, nil
+	}
+	return &k[at.UID][at.Index], nil
+}
+
+func (k keptEntries) isSensitive(ctx context.Context, tx pgx.Tx, at Position) (bool, error) {
+	entry, err := k.at(ctx, tx, at)
+	return entry == nil || entry.Sensitive, err
+}
+
+// entry resolves one entry, and spares the decoding of a batch's others.
+func (k keptSpec) entry(index int) (content.Entry, error) {
+	spec, lines, err := k.open()
+	switch {
+	case err != nil:
+		return content.Entry{}, err
+	case k.entries == nil:
+		return content.MessageEntry(&spec), nil
+	case index >= len(lines):
+		return content.Entry{}, ErrNotArchived
+	default:
+		return content.ResolveLine(&spec.DeliverySpec, lines[index]), nil
+	}
+}
+
+// open gives no lines for a Message, nor for entries that could not be told apart.
+func (k keptSpec) open() (spec v1alpha1.MessageSpec, lines [][]byte, err error) {
+	if err := json.Unmarshal(k.spec, &spec); err != nil {
+		return spec, nil, fmt.Errorf("reading an archived spec: %w", err)
+	}
+	lines, _ = content.Lines(&v1alpha1.MessageBatchSpec{EntriesGzip: k.entries})
+	return spec, lines, nil
 }

@@ -14,9 +14,9 @@ import (
 )
 
 // A search walks one index from the newest entry, and stops when the page is full: the
-// name's if there is an id, else a term's, else the tallies'. The statements are made
-// of constants, and every value is a parameter. Each LIMIT and OFFSET in a subquery
-// also keeps the planner from joining in another order.
+// name's if there is an id, else the subscriber's, else a term's, else the tallies'. The
+// statements are made of constants, and every value is a parameter. Each LIMIT and
+// OFFSET in a subquery also keeps the planner from joining in another order.
 
 const (
 	// inRange holds for a table with the columns created and uid.
@@ -31,6 +31,14 @@ const (
 		LATERAL (SELECT * FROM deliveries d WHERE created = o.created AND uid = o.uid
 			AND (created, uid, index) < (@created, @uid, @index) %s ORDER BY index DESC LIMIT @limit) d
 		ORDER BY o.created DESC, o.uid DESC, d.index DESC LIMIT @limit`
+
+	// ofSubscriber follows the index deliveries_by_subscriber.
+	ofSubscriber = `tenant = @tenant AND subscriber = @subscriber AND subscriber <> ''`
+
+	searchBySubscriber = `SELECT ` + selectDelivery + `, o.kind, o.name
+		FROM (SELECT * FROM deliveries d WHERE ` + ofSubscriber + ` AND ` + inRange + `
+			AND (created, uid, index) < (@created, @uid, @index) %s ORDER BY ` + newestFirst + ` OFFSET 0) d, ` + objectOfD + `
+		ORDER BY d.created DESC, d.uid DESC, d.index DESC LIMIT @limit`
 
 	searchByTerms = `SELECT DISTINCT ON (created, uid, index) found.* FROM unnest(@terms::bigint[]) AS wanted,
 		LATERAL (SELECT ` + selectDelivery + `, o.kind, o.name
@@ -59,8 +67,9 @@ const (
 			ORDER BY ` + newestFirst + ` LIMIT @limit) p, ` + rowsAtP + `
 		ORDER BY p.created DESC, p.uid DESC, p.index DESC`
 
-	rowsAtP = `LATERAL (SELECT * FROM deliveries d WHERE created = p.created AND uid = p.uid AND index = p.index %[1]s LIMIT 1) d,
-		LATERAL (SELECT kind, name FROM (SELECT kind, name, namespace FROM objects WHERE created = d.created AND uid = d.uid LIMIT 1) o
+	rowsAtP = `LATERAL (SELECT * FROM deliveries d WHERE created = p.created AND uid = p.uid AND index = p.index %[1]s LIMIT 1) d, ` + objectOfD
+
+	objectOfD = `LATERAL (SELECT kind, name FROM (SELECT kind, name, namespace FROM objects WHERE created = d.created AND uid = d.uid LIMIT 1) o
 			WHERE namespace = @namespace) o`
 )
 
@@ -96,7 +105,10 @@ func searchStatement(q *Query, namespace uuid.UUID, cutoff time.Time) (string, p
 		"created": after.Created, "uid": postgres.UUID(after.UID), "index": min(max(after.Index, 0), v1alpha1.MaxBatchEntries),
 	}}
 	category := postgres.Text(filter.Category)
-	for _, facet := range [][2]string{{"category", category}, {"channel", postgres.Text(string(filter.Channel))}, {"phase", postgres.Text(string(filter.Phase))}} {
+	for _, facet := range [][2]string{
+		{"category", category}, {"channel", postgres.Text(string(filter.Channel))}, {"phase", postgres.Text(string(filter.Phase))},
+		{"subscriber", postgres.Text(filter.Subscriber)},
+	} {
 		if column, value := facet[0], facet[1]; value != "" {
 			s.require("d."+column+" = @"+column, column, value)
 		}
@@ -106,6 +118,9 @@ func searchStatement(q *Query, namespace uuid.UUID, cutoff time.Time) (string, p
 	switch {
 	case filter.ID != "":
 		return s.byName(filter.ID)
+	case filter.Subscriber != "":
+		s.args["tenant"] = Tenant(q.Namespace)
+		return fmt.Sprintf(searchBySubscriber, &s.conditions), s.args, nil
 	case len(rarest) > 0:
 		s.args["terms"] = rarest
 		s.args["facets"], s.args["mask"] = Facets(category, filter.Channel, filter.Phase)

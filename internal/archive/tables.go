@@ -13,7 +13,7 @@ import (
 
 // objectRow is what the table objects says of the state of a Message or MessageBatch.
 type objectRow struct {
-	uid             uuid.UUID
+	uid, namespace  uuid.UUID
 	namespaceName   string
 	version         int64
 	open, abandoned bool
@@ -22,9 +22,9 @@ type objectRow struct {
 // lockObjects returns those of the objects that are archived. It locks in one order, so as not to deadlock.
 func lockObjects(ctx context.Context, tx pgx.Tx, of positions) (map[uuid.UUID]objectRow, error) {
 	rows, err := postgres.Collect(ctx, tx, func(o *objectRow) []any {
-		return []any{(*[16]byte)(&o.uid), &o.namespaceName, &o.version, &o.open, &o.abandoned}
+		return []any{(*[16]byte)(&o.uid), (*[16]byte)(&o.namespace), &o.namespaceName, &o.version, &o.open, &o.abandoned}
 	}, `SELECT o.* FROM (SELECT DISTINCT * FROM unnest($1::timestamptz[], $2::uuid[]) AS p (created, uid) ORDER BY uid) p,
-		LATERAL (SELECT uid, namespace_name, version, open, abandoned FROM objects
+		LATERAL (SELECT uid, namespace, namespace_name, version, open, abandoned FROM objects
 			WHERE created = p.created AND uid = p.uid FOR UPDATE) o`, of.created, of.uids)
 	byUID := make(map[uuid.UUID]objectRow, len(rows))
 	for _, row := range rows {
@@ -48,6 +48,14 @@ func deliveriesOf(ctx context.Context, tx pgx.Tx, of positions) (map[uuid.UUID][
 	return byUID, err
 }
 
+// deliveriesAt reads those of some deliveries that are archived.
+func deliveriesAt(ctx context.Context, tx pgx.Tx, at positions) ([]deliveryRow, error) {
+	return postgres.Collect(ctx, tx, (*deliveryRow).fields, `SELECT `+selectDelivery+`
+		FROM unnest($1::timestamptz[], $2::uuid[], $3::smallint[]) AS p (created, uid, index),
+		LATERAL (SELECT * FROM deliveries WHERE created = p.created AND uid = p.uid AND index = p.index LIMIT 1) d`,
+		at.created, at.uids, at.indexes)
+}
+
 func deliveriesOfOne(ctx context.Context, tx pgx.Tx, object Position) ([]deliveryRow, error) {
 	var of positions
 	of.add(object)
@@ -55,26 +63,35 @@ func deliveriesOfOne(ctx context.Context, tx pgx.Tx, object Position) ([]deliver
 	return rows[object.UID], err
 }
 
-// rewrite is a change to the deliveries of objects that are locked. It keeps terms and tallies in step with them.
+// rewrite is a change to the deliveries of objects that are locked. It keeps terms, tallies and counts in step with them.
 type rewrite struct {
 	removed positions
 	added   []deliveryRow
 	// recounted lists, once each, the objects in which a delivery came, went, or changed its channel or phase.
 	recounted positions
 	listed    map[uuid.UUID]bool
+	counts    countChanges
 }
 
-func (w *rewrite) add(row deliveryRow) {
+func (w *rewrite) add(namespace uuid.UUID, row deliveryRow) {
+	w.counts.add(namespace, &row, 1)
 	w.added = append(w.added, row)
 	w.recount(row.Position)
 }
 
-func (w *rewrite) remove(row *deliveryRow) {
+func (w *rewrite) remove(namespace uuid.UUID, row *deliveryRow) {
+	w.counts.add(namespace, row, -1)
 	w.removed.add(row.Position)
 	w.recount(row.Position)
 }
 
-func (w *rewrite) replace(before *deliveryRow, after deliveryRow) {
+// replace carries over what only the archive knows: the recipient's doings, and their erasure.
+func (w *rewrite) replace(namespace uuid.UUID, before *deliveryRow, after deliveryRow) {
+	if after.engagement = before.engagement; before.erased || after.erased {
+		after.erase()
+	}
+	w.counts.add(namespace, before, -1)
+	w.counts.add(namespace, &after, 1)
 	w.removed.add(before.Position)
 	w.added = append(w.added, after)
 	if before.channel != after.channel || before.record.Phase != after.record.Phase {
@@ -134,7 +151,7 @@ func (w *rewrite) apply(ctx context.Context, tx pgx.Tx) error {
 			return fmt.Errorf("writing tallies: %w", err)
 		}
 	}
-	return nil
+	return w.counts.write(ctx, tx)
 }
 
 func copyDeliveries(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {

@@ -27,6 +27,9 @@ func Term(namespace string, field Field, value string) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
+// Tenant keeps one namespace's subscribers from crowding another's of the same id in the index.
+func Tenant(namespace string) int32 { return int32(crc32.ChecksumIEEE([]byte(namespace))) }
+
 // Facets packs short hashes of three values, and masks those that are given. They let a
 // search pass over most deliveries to a busy address without reading their rows.
 func Facets(category string, channel v1alpha1.Channel, phase v1alpha1.Phase) (facets, mask int32) {

@@ -43,12 +43,10 @@ const (
 type writer struct {
 	*Archive
 	queue priorityqueue.PriorityQueue[*store.Object]
-	// weeks are those known to have partitions.
-	weeks map[time.Time]bool
 }
 
 func newWriter(a *Archive) *writer {
-	return &writer{Archive: a, weeks: map[time.Time]bool{}, queue: priorityqueue.New("", func(options *priorityqueue.Opts[*store.Object]) {
+	return &writer{Archive: a, queue: priorityqueue.New("", func(options *priorityqueue.Opts[*store.Object]) {
 		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[*store.Object](100*time.Millisecond, time.Minute)
 	})}
 }
@@ -132,7 +130,7 @@ func (w *writer) gather() (objects []*store.Object) {
 func (w *writer) write(ctx context.Context, objects []*store.Object) error {
 	err := w.archive(ctx, objects)
 	if err != nil {
-		clear(w.weeks)
+		w.weeks.Clear()
 	}
 	switch {
 	case err == nil:

@@ -32,6 +32,9 @@ type Reporter struct {
 	Archive *archive.Archive
 	// DefaultRegion is where national phone numbers belong. It may be empty.
 	DefaultRegion string
+	// Held, if it is set, returns what waits for a subscriber and is no delivery yet. Each row
+	// needs a position of its own that lasts, with an Index below v1alpha1.MaxBatchEntries.
+	Held func(ctx context.Context, namespace, subscriber string) ([]archive.Row, error)
 }
 
 // Lookup returns one delivery. Of a name that was used more than once, it is the newest.

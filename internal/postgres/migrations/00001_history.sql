@@ -21,15 +21,19 @@ ALTER TABLE objects ALTER entries SET STORAGE EXTERNAL;
 CREATE INDEX objects_by_name ON objects (namespace, name, created, uid);
 CREATE INDEX objects_open ON objects (uid) WHERE open;
 
--- One row for each delivery. It has one index, since each costs as much as the
--- row: searches find their rows through terms and tallies.
+-- One row for each delivery. Most searches find their rows through terms and
+-- tallies, since each index here costs as much as the row.
 CREATE TABLE deliveries (
     created         timestamptz NOT NULL,
     uid             uuid NOT NULL,
     sent_at         timestamptz,
     delivered_at    timestamptz,
+    tenant          integer NOT NULL,  -- a hash of the namespace's name
     index           smallint NOT NULL,
-    reported        boolean NOT NULL, -- a report came after the object was gone
+    signals         smallint NOT NULL, -- bits for what its recipient can be seen to do
+    reported        boolean NOT NULL,  -- a report came after the object was gone
+    erased          boolean NOT NULL,  -- its subscriber was deleted
+    subscriber      text COLLATE "C" NOT NULL,
     channel         text COLLATE "C" NOT NULL,
     phase           text COLLATE "C" NOT NULL,
     category        text COLLATE "C" NOT NULL,
@@ -41,8 +45,11 @@ CREATE TABLE deliveries (
     idempotency_key text NOT NULL,
     record          bytea NOT NULL,   -- the state machine's record with every attempt, packed
     terms           bigint[] NOT NULL,
+    engagement      jsonb,            -- what its recipient did, if anything
     PRIMARY KEY (created, uid, index)
 ) PARTITION BY RANGE (created);
+-- A fan-out goes by id, so it writes this index in order, where terms would scatter.
+CREATE INDEX deliveries_by_subscriber ON deliveries (tenant, subscriber, created, uid, index) WHERE subscriber <> '';
 
 -- Finds deliveries by a hash of an address, a key or a vendor's id, in the order of a search.
 CREATE TABLE terms (
@@ -67,6 +74,46 @@ CREATE TABLE tallies (
 CREATE INDEX tallies_by_object ON tallies (uid);
 CREATE INDEX tallies_by_phase ON tallies (namespace, channel, phase, created, uid);
 CREATE INDEX tallies_by_category ON tallies (namespace, category, channel, phase, created, uid) WHERE category <> '';
+
+-- What recipients did, until it is moved to their deliveries' rows.
+CREATE TABLE engagements (
+    created     timestamptz NOT NULL,
+    uid         uuid NOT NULL,
+    noted       timestamptz NOT NULL DEFAULT now(),
+    due         timestamptz NOT NULL DEFAULT now(), -- when to look for the delivery
+    index       smallint NOT NULL,
+    event       text COLLATE "C" NOT NULL,
+    action      text NOT NULL,
+    device_type text NOT NULL,
+    os_version  text NOT NULL,
+    app_version text NOT NULL,
+    PRIMARY KEY (uid, index, event)
+);
+CREATE INDEX engagements_by_due ON engagements (due);
+
+-- Counts deliveries by the hour of their registration.
+CREATE TABLE counts (
+    hour       timestamptz NOT NULL,
+    namespace  uuid NOT NULL,
+    deliveries integer NOT NULL,
+    sent       integer NOT NULL,
+    confirmed  integer NOT NULL, -- by the vendor's report
+    received   integer NOT NULL, -- by the app's receipt
+    delivered  integer NOT NULL, -- by either, or by anything that the recipient did
+    opened     integer NOT NULL,
+    clicked    integer NOT NULL,
+    opted_out  integer NOT NULL,
+    signals    smallint NOT NULL,
+    channel    text COLLATE "C" NOT NULL,
+    category   text COLLATE "C" NOT NULL,
+    provider   text COLLATE "C" NOT NULL,
+    outcome    text COLLATE "C" NOT NULL, -- OPEN, SENT, or the reason of a failure
+    PRIMARY KEY (namespace, hour, channel, category, provider, outcome, signals)
+) WITH (fillfactor = 90);
+CREATE INDEX counts_by_hour ON counts (hour);
+
+-- What is yet to be added to counts. Writers only append here, so none waits for another.
+CREATE TABLE count_changes (LIKE counts);
 
 CREATE TABLE idempotency_keys (
     expires_at  timestamptz NOT NULL, -- 24 hours after the owner is due
@@ -109,22 +156,49 @@ END
 $$;
 -- +goose StatementEnd
 
--- Gives a namespace what earlier namespaces of its name left, and returns the number of objects.
+-- Gives a namespace what earlier namespaces of its name left, in every table that has a
+-- column namespace, and returns the number of objects. Where both have a row, the heir's stays.
+-- An earlier namespace that never had a message left no trace of its name, and is given as earlier.
 -- +goose StatementBegin
-CREATE FUNCTION adopt_namespace(heir_name text, heir uuid) RETURNS bigint
+CREATE FUNCTION adopt_namespace(heir_name text, heir uuid, earlier uuid[] DEFAULT '{}') RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    earlier uuid[] := ARRAY(SELECT DISTINCT namespace FROM objects WHERE namespace_name = heir_name AND namespace <> heir);
+    nobody CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
     adopted bigint;
+    owned record;
+    ancestor uuid;
+    place tid;
 BEGIN
-    UPDATE objects SET namespace = heir WHERE namespace = ANY (earlier) AND namespace_name = heir_name;
+    -- Newest first. Objects whose namespace was gone before it was seen are nobody's, whatever their name.
+    earlier := array_remove(array_remove(ARRAY(
+        SELECT namespace FROM objects WHERE namespace_name = heir_name GROUP BY 1 ORDER BY max(created) DESC) || earlier, heir), nobody);
+    UPDATE objects SET namespace = heir WHERE namespace = ANY (earlier) OR (namespace = nobody AND namespace_name = heir_name);
     GET DIAGNOSTICS adopted = ROW_COUNT;
     UPDATE tallies t SET namespace = heir FROM objects o
-    WHERE t.namespace = ANY (earlier) AND (o.created, o.uid, o.namespace) = (t.created, t.uid, heir);
-    WITH moved AS (DELETE FROM idempotency_keys WHERE namespace = ANY (earlier) RETURNING *)
-    INSERT INTO idempotency_keys (expires_at, namespace, owner_uid, key, owner_id, fingerprint)
-    SELECT expires_at, heir, owner_uid, key, owner_id, fingerprint FROM moved ORDER BY expires_at DESC
-    ON CONFLICT DO NOTHING;
+    WHERE t.namespace = nobody AND (o.created, o.uid, o.namespace) = (t.created, t.uid, heir);
+
+    -- Counts add up instead. The lock keeps the operator from moving them meanwhile.
+    LOCK counts IN SHARE ROW EXCLUSIVE MODE;
+    WITH moved AS (DELETE FROM counts WHERE namespace = ANY (earlier) RETURNING *) INSERT INTO count_changes SELECT * FROM moved;
+
+    FOR owned IN SELECT c.oid::regclass AS name FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
+        WHERE c.relkind = 'r' AND c.relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'objects'::regclass)
+        AND a.attname = 'namespace' AND a.atttypid = 'uuid'::regtype ORDER BY c.oid
+    LOOP
+        FOREACH ancestor IN ARRAY earlier LOOP
+            BEGIN
+                EXECUTE format('UPDATE %s SET namespace = $1 WHERE namespace = $2', owned.name) USING heir, ancestor;
+            EXCEPTION WHEN unique_violation THEN
+                FOR place IN EXECUTE format('SELECT ctid FROM %s WHERE namespace = $1 FOR UPDATE', owned.name) USING ancestor LOOP
+                    BEGIN
+                        EXECUTE format('UPDATE %s SET namespace = $1 WHERE ctid = $2', owned.name) USING heir, place;
+                    EXCEPTION WHEN unique_violation THEN
+                        EXECUTE format('DELETE FROM %s WHERE ctid = $1', owned.name) USING place;
+                    END;
+                END LOOP;
+            END;
+        END LOOP;
+    END LOOP;
     RETURN adopted;
 END
 $$;

@@ -1,0 +1,109 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/postgres"
+)
+
+// erasedLine takes the place of an erased entry, so that the others keep their indexes.
+var erasedLine = []byte("{}")
+
+// Erase takes a subscriber's id, addresses and text out of history. The deliveries stay,
+// as nobody's, and so do the counts. It implements erasure.Eraser.
+func (*Archive) Erase(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, subscriber string) error {
+	theirs, err := postgres.Collect(ctx, tx, func(p *Position) []any { return []any{&p.Created, (*[16]byte)(&p.UID), &p.Index} },
+		`SELECT d.created, d.uid, d.index FROM (SELECT created, uid, index FROM deliveries WHERE `+ofSubscriber+` OFFSET 0) d, `+objectOfD+` ORDER BY d.uid`,
+		pgx.NamedArgs{"tenant": Tenant(namespace), "subscriber": postgres.Text(subscriber), "namespace": postgres.UUID(uid)})
+	for some := range slices.Chunk(theirs, maxDeliveries) {
+		if err == nil {
+			err = eraseDeliveries(ctx, tx, uid, some)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("erasing a subscriber's history: %w", err)
+	}
+	return nil
+}
+
+func eraseDeliveries(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, deliveries []Position) error {
+	var at positions
+	for _, position := range deliveries {
+		at.add(position)
+	}
+	if _, err := lockObjects(ctx, tx, at); err != nil {
+		return err
+	}
+	rows, err := deliveriesAt(ctx, tx, at)
+	if err != nil {
+		return err
+	}
+	var change rewrite
+	byObject := map[uuid.UUID][]*deliveryRow{}
+	for i, row := range rows {
+		row.erased = true
+		change.replace(namespace, &rows[i], row)
+		byObject[row.UID] = append(byObject[row.UID], &rows[i])
+	}
+	for _, theirs := range byObject {
+		if err := eraseKept(ctx, tx, theirs); err != nil {
+			return err
+		}
+	}
+	return change.apply(ctx, tx)
+}
+
+// erase leaves what is counted. A vendor's words may quote the address, and its id leads to it.
+func (r *deliveryRow) erase() {
+	r.erased, r.subscriber, r.address, r.key, r.terms = true, "", "", "", []int64{}
+	r.record.Detail, r.record.Attempts = "", slices.Clone(r.record.Attempts)
+	for i := range r.record.Attempts {
+		r.record.Attempts[i].VendorID = ""
+	}
+	if r.engagement != nil {
+		did := *r.engagement
+		did.Action, did.DeviceType, did.OSVersion, did.AppVersion = "", "", "", ""
+		r.engagement = &did
+	}
+}
+
+// eraseKept takes some deliveries of one subscriber out of their object's spec.
+func eraseKept(ctx context.Context, tx pgx.Tx, rows []*deliveryRow) error {
+	object := rows[0].Position
+	kept, err := readKept(ctx, tx, object)
+	if err != nil {
+		return err
+	}
+	spec, lines, err := kept.open()
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if row.Index < len(lines) {
+			lines[row.Index] = erasedLine
+		}
+	}
+	if kept.entries != nil {
+		kept.entries = content.Compress(bytes.Join(lines, []byte("\n")))
+	}
+	// A batch's defaults are the person's own if they name them, or if nobody else shares them.
+	if spec.Subscriber == rows[0].subscriber || !slices.ContainsFunc(lines, func(line []byte) bool { return !bytes.Equal(line, erasedLine) }) {
+		spec = v1alpha1.MessageSpec{DeliverySpec: v1alpha1.DeliverySpec{
+			Channel: spec.Channel, Template: spec.Template, Priority: spec.Priority, Purpose: spec.Purpose,
+			Category: spec.Category, NotificationType: spec.NotificationType, Sensitive: spec.Sensitive,
+		}}
+	}
+	if kept.spec, err = json.Marshal(spec); err == nil {
+		_, err = tx.Exec(ctx, `UPDATE objects SET spec = $3, entries = $4 WHERE created = $1 AND uid = $2`, object.Created, postgres.UUID(object.UID), kept.spec, kept.entries)
+	}
+	return err
+}
