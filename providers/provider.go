@@ -63,6 +63,8 @@ type Request struct {
 type Report struct {
 	// Reference is the request's. It may be empty in a callback to the request's ReportURL.
 	Reference string
+	// To is the normalised phone number of an objection that names no message. It is empty otherwise.
+	To string
 	Result
 }
 

@@ -57,13 +57,15 @@ func NoAnswer(cause error) Result {
 	return Result{Outcome: v1alpha1.OutcomeUnknown, Detail: "The request left and no answer came back: " + cause.Error()}
 }
 
-// Ours returns the reports whose reference is one of ours. An account's reports
-// may also be about what other systems sent through it.
+// Ours returns the reports whose reference is one of ours, or that name no message. An
+// account's reports may also be about what other systems sent through it.
 func Ours(reports []Report) []delivery.Report {
 	var ours []delivery.Report
 	for _, report := range reports {
 		if reference, err := delivery.ParseReference(report.Reference); err == nil {
 			ours = append(ours, delivery.Report{Reference: reference, Result: report.Result})
+		} else if report.To != "" {
+			ours = append(ours, delivery.Report{To: report.To, Result: report.Result})
 		}
 	}
 	return ours

@@ -5,6 +5,8 @@ import "time"
 // Report is a vendor's later word on the attempt that a reference names.
 type Report struct {
 	Reference Reference
+	// To takes the reference's place in an objection that names only a phone number.
+	To string
 	Result
 }
 

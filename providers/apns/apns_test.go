@@ -63,6 +63,15 @@ var _ = Describe("the APNs provider", func() {
 		Expect(fake.Last().Header.Get("Apns-Push-Type")).To(Equal("background"))
 	})
 
+	It("carries a receipt URL, unless that would not fit", func() {
+		rig.Request.AddReceipt("https://n.example.com/receipts/token")
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(string(fake.Last().Payload)).To(ContainSubstring(`"receiptURL":"https://n.example.com/receipts/token"`))
+		rig.Request.Content.Body = strings.Repeat("x", 4040)
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(string(fake.Last().Payload)).NotTo(ContainSubstring("receiptURL"))
+	})
+
 	It("takes 4096 bytes and refuses more", func() {
 		rig.Request.Content.Body = strings.Repeat("<", 4096-len(`{"aps":{"alert":{"body":""},"sound":"default"}}`))
 		Expect(rig.Send()).To(httpfake.BeAccepted())

@@ -122,6 +122,7 @@ var _ = Describe("the Bizppurio provider", func() {
 	},
 		Entry("an LMS that arrived", "6600", v1alpha1.OutcomeDelivered),
 		Entry("Alimtalk that may yet arrive", "7305", v1alpha1.OutcomeAwaitingReport),
+		Entry("an opt-out", "7523", v1alpha1.OutcomeOptedOut),
 		Entry("a wrong number", "4410", v1alpha1.OutcomeBadAddress),
 		Entry("a line that may only be suspended", "4414", v1alpha1.OutcomeUndelivered),
 		Entry("an empty balance", "9070", v1alpha1.OutcomeUndelivered),

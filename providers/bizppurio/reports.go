@@ -26,6 +26,7 @@ var fates = korea.Codes{
 	v1alpha1.OutcomeAwaitingReport: {"7305", "7307", "7461"}, // Uncertain, delayed, in progress.
 	// Not 4414, which also covers a line that is only suspended.
 	v1alpha1.OutcomeBadAddress: {"4410", "6606", "6622", "6630", "7308"},
+	v1alpha1.OutcomeOptedOut:   {"7523"},
 }
 
 func ourReports(records ...record) []providers.Report {

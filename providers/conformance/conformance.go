@@ -167,6 +167,9 @@ func Suite[F Fake](name string, vendor providers.Vendor, newFake func() F) bool 
 			_, signs := kind.(Signing)
 			s.describeCallbacks(signs)
 		}
+		if _, ok := kind.(Objecting); ok {
+			s.describeObjections()
+		}
 		if _, ok := kind.(Settling); ok {
 			s.describePolling()
 		}
@@ -214,7 +217,7 @@ func (s *subject) describeSending() {
 		var tried []v1alpha1.Outcome
 		for n, outcome := range []v1alpha1.Outcome{
 			v1alpha1.OutcomeThrottled, v1alpha1.OutcomeVendorError, v1alpha1.OutcomeRejected,
-			v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeAccountFault,
+			v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeOptedOut, v1alpha1.OutcomeAccountFault,
 		} {
 			if !s.fake.Answer(outcome) {
 				continue

@@ -63,6 +63,9 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.Refuse(err)
 	}
+	if request.HasReceipt() && !message.surelyFits() {
+		return p.Send(ctx, request.WithoutReceipt())
+	}
 	if size := message.size(); size > maxPayload {
 		return providers.OverLimit("notification", size, maxPayload, "bytes")
 	}

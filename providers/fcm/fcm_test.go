@@ -82,6 +82,15 @@ var _ = Describe("the FCM provider", func() {
 		Entry("data alone", v1alpha1.Content{Data: &v1alpha1.Values{Raw: []byte(`{"n":{"m":1}}`)}}),
 	)
 
+	It("carries a receipt URL, unless that would not fit", func() {
+		rig.Request.AddReceipt("https://n.example.com/receipts/token")
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(string(fake.Last().Payload)).To(ContainSubstring(`"receiptURL":"https://n.example.com/receipts/token"`))
+		rig.Request.Content.Body = strings.Repeat("x", 3800)
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(string(fake.Last().Payload)).NotTo(ContainSubstring("receiptURL"))
+	})
+
 	It("takes 4096 bytes and refuses more", func() {
 		rig.Request.Content = v1alpha1.Content{Body: strings.Repeat("<", 4094), Data: &v1alpha1.Values{Raw: []byte(`{"k":1}`)}}
 		Expect(rig.Send()).To(httpfake.BeAccepted())

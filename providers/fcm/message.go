@@ -1,6 +1,7 @@
 package fcm
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strconv"
@@ -77,6 +78,14 @@ func newMessage(request *providers.Request) (*message, error) {
 		}
 	}
 	return m, nil
+}
+
+// surelyFits counts as APNs does, which gets the text as JSON and with keys of FCM's own.
+func (m *message) surelyFits() bool {
+	const addedByFCM = 512
+	alert, _ := json.Marshal(m.Notification) // Strings always encode.
+	data, _ := json.Marshal(m.Data)
+	return len(alert)+len(data)+addedByFCM <= maxPayload
 }
 
 func (m *message) size() (size int) {

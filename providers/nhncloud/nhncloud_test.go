@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/conformance"
 	"github.com/pabal-dev/pabal/providers/korea/koreafake"
@@ -82,8 +83,13 @@ var _ = Describe("the NHN Cloud provider", func() {
 		Expect(parse(ctx, sms, "MESSAGE_RESULT_UPDATE", hooks)).To(HaveExactElements(HaveField("Reference", reference)))
 	})
 
+	It("reads a call to the 080 number as an opt-out", func(ctx context.Context) {
+		Expect(parse(ctx, sms, "UNSUBSCRIBE", `{"recipientNo": "01012345678", "unsubscribeNo": "0801234567"}, {"recipientNo": ""}`)).
+			To(HaveExactElements(providers.Report{To: "+821012345678", Result: providers.Result{Objection: delivery.Unsubscribed}}))
+	})
+
 	It("acknowledges other events, and the console's check of the address", func(ctx context.Context) {
-		Expect(parse(ctx, sms, "UNSUBSCRIBE", fmt.Sprintf(`{"recipientGroupingKey": %q}`, reference))).To(BeEmpty())
+		Expect(parse(ctx, sms, "TEMPLATE_STATUS_UPDATE", fmt.Sprintf(`{"recipientGroupingKey": %q}`, reference))).To(BeEmpty())
 		Expect(account.ParseReports(ctx, providers.Callback{})).To(BeEmpty())
 	})
 })

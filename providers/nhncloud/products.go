@@ -40,6 +40,7 @@ var products = map[v1alpha1.Channel]*product{
 			v1alpha1.OutcomeVendorError: {"-2021"},
 			v1alpha1.OutcomeUnknown:     {"-9999"},
 			v1alpha1.OutcomeBadAddress:  {"-2018", "-2019"},
+			v1alpha1.OutcomeOptedOut:    {"-6001"},
 			v1alpha1.OutcomeAccountFault: {
 				"-1000", "-1001", "-1002", "-1003", "-1004", "-1007", "-1008", // The keys, project or source address.
 				"-9995", "-9998", // The endpoint.

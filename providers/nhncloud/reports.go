@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/httpx"
 	"github.com/pabal-dev/pabal/providers/korea"
@@ -26,6 +28,7 @@ type record struct {
 	Status        string       `json:"messageStatus"`
 	ResultCode    httpx.Scalar `json:"resultCode"`
 	ResultMeaning string       `json:"resultCodeName"`
+	Recipient     string       `json:"recipientNo"`
 }
 
 func (r *record) reference() string { return cmp.Or(r.GroupingKey, r.MisspeltKey) }
@@ -124,6 +127,9 @@ func (r reporting) ParseReports(_ context.Context, callback providers.Callback) 
 	if json.Unmarshal(callback.Body, &webhook) != nil {
 		return nil, errors.New("the report must be a JSON object with a list of hooks")
 	}
+	if webhook.Event == "UNSUBSCRIBE" {
+		return optOuts(webhook.Hooks), nil
+	}
 	if webhook.Event != "MESSAGE_RESULT_UPDATE" {
 		return nil, nil
 	}
@@ -138,4 +144,15 @@ func (r reporting) ParseReports(_ context.Context, callback providers.Callback) 
 		}
 	}
 	return reports, nil
+}
+
+// optOuts are the calls to the project's 080 number, which name no message.
+func optOuts(hooks []record) []providers.Report {
+	var reports []providers.Report
+	for _, hook := range hooks {
+		if to, err := content.NormalizeAddress(v1alpha1.ChannelSMS, hook.Recipient, content.RegionKorea); err == nil {
+			reports = append(reports, providers.Report{To: to, Result: providers.Result{Objection: delivery.Unsubscribed}})
+		}
+	}
+	return reports
 }

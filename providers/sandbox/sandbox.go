@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 )
 
@@ -37,7 +38,10 @@ var (
 	immediate = []v1alpha1.Outcome{
 		v1alpha1.OutcomeAccepted, v1alpha1.OutcomeNotReached, v1alpha1.OutcomeThrottled, v1alpha1.OutcomeAccountFault,
 		v1alpha1.OutcomeVendorError, v1alpha1.OutcomeRejected, v1alpha1.OutcomeBadAddress, v1alpha1.OutcomeUnknown,
+		v1alpha1.OutcomeOptedOut,
 	}
+	// objections are asked for as outcomes are. The message is delivered, and its recipient then objects.
+	objections = []v1alpha1.Outcome{v1alpha1.Outcome(delivery.Complained), v1alpha1.Outcome(delivery.Unsubscribed)}
 )
 
 type provider struct {
@@ -52,21 +56,25 @@ func (p *provider) Send(_ context.Context, request *providers.Request) providers
 	if later && outcome == v1alpha1.OutcomeAccepted {
 		outcome = v1alpha1.OutcomeDelivered
 	}
-	if !slices.Contains(immediate, outcome) && !slices.Contains(reported, outcome) {
-		return providers.Refuse(fmt.Errorf("content.data.sandbox must be one of %v", slices.Concat(immediate, reported)))
+	objects := later && slices.Contains(objections, outcome)
+	if !slices.Contains(immediate, outcome) && !slices.Contains(reported, outcome) && !objects {
+		return providers.Refuse(fmt.Errorf("content.data.sandbox must be one of %v, or with reportAfter one of %v", slices.Concat(immediate, reported), objections))
 	}
 	if _, err := io.WriteString(p.output, p.describe(request, outcome)); err != nil {
 		return providers.NotConnected(err)
 	}
 	// The id carries the outcome, so that a report outlives a restart as a vendor's does.
 	id := string(outcome) + "." + request.Reference
-	if later && slices.Contains(reported, outcome) {
+	if objects || (later && slices.Contains(reported, outcome)) {
 		return providers.Accepted(id, true)
 	}
 	return result(outcome, id)
 }
 
 func result(outcome v1alpha1.Outcome, id string) providers.Result {
+	if slices.Contains(objections, outcome) {
+		return providers.Result{Outcome: v1alpha1.OutcomeDelivered, VendorID: id, Objection: delivery.Objection(outcome)}
+	}
 	if outcome == v1alpha1.OutcomeAccepted || outcome == v1alpha1.OutcomeDelivered {
 		return providers.Result{Outcome: outcome, VendorID: id}
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/email"
 	"github.com/pabal-dev/pabal/providers/httpx"
@@ -56,13 +57,13 @@ func (r reporting) ParseReports(_ context.Context, callback providers.Callback) 
 	for _, raw := range events {
 		// The account's other mail is reported too, with custom arguments of any shape.
 		var e event
-		if json.Unmarshal(raw, &e) != nil || !e.Decides(e.Email) || e.outcome() == "" {
+		if json.Unmarshal(raw, &e) != nil || !e.Decides(e.Email) || (e.outcome() == "" && objections[e.Event] == "") {
 			continue
 		}
 		reports = append(reports, providers.Report{Reference: e.Reference, Result: providers.Result{
-			Outcome: e.outcome(),
-			Code:    strings.TrimSpace(cmp.Or(e.Type, e.Event) + " " + string(e.Status)),
-			Detail:  email.MaskAddresses(e.Reason),
+			Outcome: e.outcome(), Objection: objections[e.Event],
+			Code:   strings.TrimSpace(cmp.Or(e.Type, e.Event) + " " + string(e.Status)),
+			Detail: email.MaskAddresses(e.Reason),
 		}})
 	}
 	return reports, nil
@@ -79,6 +80,23 @@ type event struct {
 	email.Tags
 	Event, Type, Email, Reason string
 	Status                     httpx.Scalar
+	Classification             string `json:"bounce_classification"`
+}
+
+var objections = map[string]delivery.Objection{
+	"spamreport": delivery.Complained, "unsubscribe": delivery.Unsubscribed, "group_unsubscribe": delivery.Unsubscribed,
+}
+
+// drops are the reasons for not sending that are about the address.
+var drops = map[string]v1alpha1.Outcome{
+	"Bounced Address": v1alpha1.OutcomeBadAddress, "Invalid": v1alpha1.OutcomeBadAddress,
+	"Unsubscribed Address": v1alpha1.OutcomeOptedOut, "Spam Reporting Address": v1alpha1.OutcomeOptedOut,
+}
+
+// addressIsDead does not take SendGrid's word for it, since it calls some blocks a bounce.
+func (e *event) addressIsDead() bool {
+	aboutSender := slices.Contains([]string{"Content", "Reputation", "Frequency/Volume", "Technical"}, e.Classification)
+	return e.Type == "bounce" && !aboutSender && !email.SparesAddress(string(e.Status)+" "+e.Reason)
 }
 
 // outcome is empty for an event that says nothing of the mail's fate, such as a click.
@@ -89,15 +107,12 @@ func (e *event) outcome() v1alpha1.Outcome {
 	case "delivered":
 		return v1alpha1.OutcomeDelivered
 	case "bounce":
-		if e.Type == "bounce" {
+		if e.addressIsDead() {
 			return v1alpha1.OutcomeBounced
 		}
 		return v1alpha1.OutcomeUndelivered
 	case "dropped":
-		if e.Reason == "Bounced Address" || e.Reason == "Invalid" {
-			return v1alpha1.OutcomeBadAddress
-		}
-		return v1alpha1.OutcomeUndelivered
+		return cmp.Or(drops[e.Reason], v1alpha1.OutcomeUndelivered)
 	default:
 		return ""
 	}

@@ -134,7 +134,10 @@ var _ = Describe("the SendGrid provider", func() {
 			Entry(nil, event{"event": "bounce", "type": "bounce"}, v1alpha1.OutcomeBounced),
 			Entry(nil, event{"event": "bounce", "type": "expired"}, v1alpha1.OutcomeUndelivered),
 			Entry(nil, event{"event": "dropped", "reason": "Bounced Address"}, v1alpha1.OutcomeBadAddress),
-			Entry(nil, event{"event": "dropped", "reason": "Unsubscribed Address"}, v1alpha1.OutcomeUndelivered),
+			Entry(nil, event{"event": "dropped", "reason": "Unsubscribed Address"}, v1alpha1.OutcomeOptedOut),
+			Entry(nil, event{"event": "dropped", "reason": "Spam Reporting Address"}, v1alpha1.OutcomeOptedOut),
+			Entry(nil, event{"event": "bounce", "type": "bounce", "status": "5.7.1"}, v1alpha1.OutcomeUndelivered),
+			Entry(nil, event{"event": "bounce", "type": "bounce", "bounce_classification": "Reputation"}, v1alpha1.OutcomeUndelivered),
 			Entry(nil, event{"event": "dropped", "reason": "Recipient List over Package Quota"}, v1alpha1.OutcomeUndelivered),
 		)
 
@@ -142,7 +145,9 @@ var _ = Describe("the SendGrid provider", func() {
 			Expect(open().ParseReports(ctx, fake.Post(request,
 				event{"event": "bounce", "type": "bounce", "email": mail.CC[0]},
 				event{"event": "delivered", "email": mail.CC[1]},
+				event{"event": "spamreport", "email": mail.CC[1]},
 				event{"event": "open"},
+				event{"event": "group_resubscribe"},
 				event{"event": "bounce", "type": "blocked", "status": "5.2.2", "reason": "<kim@example.com> is full"},
 			))).To(HaveExactElements(providers.Report{Reference: request.Reference, Result: providers.Result{
 				Outcome: v1alpha1.OutcomeUndelivered, Code: "blocked 5.2.2", Detail: "<k***@example.com> is full",

@@ -38,7 +38,7 @@ func reportsIn(message string) []providers.Report {
 	}
 	tags := email.Tags{Reference: e.tag(email.ReferenceTag), Recipient: e.tag(email.RecipientTag)}
 	result := e.result(tags)
-	if tags.Reference == "" || result.Outcome == "" {
+	if tags.Reference == "" || (result.Outcome == "" && result.Objection == "") {
 		return nil
 	}
 	result.VendorID, result.Code = e.Mail.MessageID, cmp.Or(result.Code, e.EventType)
@@ -51,19 +51,30 @@ type event struct {
 		MessageID string
 		Tags      map[string][]string
 	}
-	Delivery struct{ Recipients []string }
-	Bounce   bounce
-	Reject   struct{ Reason string }
+	Delivery     struct{ Recipients []string }
+	Bounce       bounce
+	Reject       struct{ Reason string }
+	Complaint    complaint
+	Subscription subscription
 }
 
 type bounce struct {
 	BounceType, BounceSubType string
-	BouncedRecipients         []struct{ EmailAddress, DiagnosticCode string }
+	BouncedRecipients         []recipient
+}
+
+type recipient struct{ EmailAddress, Status, DiagnosticCode string }
+
+// permanentBounces are the kinds that are about the address. Others, such as SES's own guess at its validity, prove nothing.
+var permanentBounces = map[string]v1alpha1.Outcome{
+	"General": v1alpha1.OutcomeBounced, "NoEmail": v1alpha1.OutcomeBounced,
+	"Suppressed": v1alpha1.OutcomeBounced, "OnAccountSuppressionList": v1alpha1.OutcomeBounced,
+	"UnsubscribedRecipient": v1alpha1.OutcomeOptedOut,
 }
 
 func (e *event) tag(name string) string { return strings.Join(e.Mail.Tags[name], "") }
 
-// result has no outcome if the event says nothing of the fate of `to`.
+// result is empty if the event says nothing of `to`.
 func (e *event) result(tags email.Tags) providers.Result {
 	switch e.EventType {
 	case "Send", "DeliveryDelay":
@@ -72,6 +83,10 @@ func (e *event) result(tags email.Tags) providers.Result {
 		return providers.Result{Outcome: v1alpha1.OutcomeUndelivered, Detail: e.Reject.Reason}
 	case "Bounce":
 		return e.Bounce.result(tags)
+	case "Complaint":
+		return e.Complaint.result(tags)
+	case "Subscription":
+		return e.Subscription.result(tags)
 	case "Delivery":
 		if slices.ContainsFunc(e.Delivery.Recipients, tags.Decides) {
 			return providers.Result{Outcome: v1alpha1.OutcomeDelivered}
@@ -81,12 +96,12 @@ func (e *event) result(tags email.Tags) providers.Result {
 }
 
 func (b *bounce) result(tags email.Tags) providers.Result {
-	outcome := v1alpha1.OutcomeUndelivered
-	if b.BounceType == "Permanent" {
-		outcome = v1alpha1.OutcomeBounced
-	}
 	for _, recipient := range b.BouncedRecipients {
 		if tags.Decides(recipient.EmailAddress) {
+			outcome := v1alpha1.OutcomeUndelivered
+			if b.BounceType == "Permanent" && !email.SparesAddress(recipient.Status+" "+recipient.DiagnosticCode) {
+				outcome = cmp.Or(permanentBounces[b.BounceSubType], outcome)
+			}
 			return providers.Result{Outcome: outcome, Code: b.BounceType + " " + b.BounceSubType, Detail: email.MaskAddresses(recipient.DiagnosticCode)}
 		}
 	}

@@ -32,6 +32,11 @@ var _ = Describe("events", func() {
 		Entry("bounced for several", `"eventType": "Bounce", "bounce": {"bounceType": "Permanent", "bounceSubType": "General", "bouncedRecipients": [
 			{"emailAddress": "lee@example.com"}, {"emailAddress": "kim@example.com", "diagnosticCode": "550 kim@example.com unknown"}]}`,
 			v1alpha1.OutcomeBounced, "Permanent General", "550 k***@example.com unknown"),
+		Entry("blocked for good", `"eventType": "Bounce", "bounce": {"bounceType": "Permanent", "bounceSubType": "General", "bouncedRecipients": [
+			{"emailAddress": "kim@example.com", "status": "5.7.1"}]}`, v1alpha1.OutcomeUndelivered, "Permanent General", ""),
+		Entry("not sent after a complaint", `"eventType": "Complaint", "complaint": {"complaintSubType": "OnAccountSuppressionList",
+			"complainedRecipients": [{"emailAddress": "kim@example.com"}]}`,
+			v1alpha1.OutcomeOptedOut, "OnAccountSuppressionList", "SES did not send it, since the recipient has complained before."),
 	)
 
 	DescribeTable("on a cc decide nothing", func(ctx context.Context, outcome v1alpha1.Outcome) {
@@ -40,8 +45,15 @@ var _ = Describe("events", func() {
 		Expect(open().ParseReports(ctx, fake.Callback(&onCC, outcome))).To(BeEmpty())
 	}, Entry(nil, v1alpha1.OutcomeDelivered), Entry(nil, v1alpha1.OutcomeUndelivered), Entry(nil, v1alpha1.OutcomeBounced))
 
-	It("on a complaint, or on mail that others sent, are passed over", func(ctx context.Context) {
-		Expect(open().ParseReports(ctx, fake.Event(request, `"eventType": "Complaint"`))).To(BeEmpty())
+	DescribeTable("are no objection of `to`", func(ctx context.Context, members string) {
+		Expect(open().ParseReports(ctx, fake.Event(request, members))).To(BeEmpty())
+	},
+		Entry("a cc's complaint", `"eventType": "Complaint", "complaint": {"complainedRecipients": [{"emailAddress": "lee@example.com"}]}`),
+		Entry("not spam", `"eventType": "Complaint", "complaint": {"complaintFeedbackType": "not-spam", "complainedRecipients": [{"emailAddress": "kim@example.com"}]}`),
+		Entry("an opt-out that may be a cc's", `"eventType": "Subscription", "subscription": {"newTopicPreferences": {"unsubscribeAll": true}}`),
+	)
+
+	It("on mail that others sent are passed over", func(ctx context.Context) {
 		Expect(open().ParseReports(ctx, fake.Event(emailtest.NewRequest(2), `"eventType": "Send"`))).To(BeEmpty())
 	})
 })

@@ -30,8 +30,9 @@ var (
 
 	loginCodes = []int{530, 534, 535, 538}
 	// The enhanced codes of RFC 3463 and its successors.
-	congested     = []string{"4.4.5", "4.7.28"}
-	noSuchMailbox = []string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
+	congested = []string{"4.4.5", "4.7.28"}
+	// Not 5.1.3: a relay that cannot read an address, such as one in Hangul, says nothing of its mailbox.
+	noSuchMailbox = []string{"5.1.1", "5.1.2", "5.1.6", "5.1.10"}
 	badSender     = []string{"5.1.7", "5.1.8"}
 
 	// Many servers put off refusing the client or the sender until a recipient is
@@ -89,7 +90,7 @@ func permanent(at stage, reply *textproto.Error, enhanced string) v1alpha1.Outco
 	case at <= stageSender, slices.Contains(loginCodes, reply.Code), slices.Contains(badSender, enhanced),
 		clientRefused.MatchString(reply.Msg), senderRefused.MatchString(reply.Msg):
 		return v1alpha1.OutcomeAccountFault
-	case at == stageRecipient && slices.Contains(noSuchMailbox, enhanced):
+	case at == stageRecipient && slices.Contains(noSuchMailbox, enhanced) && !email.SparesAddress(reply.Msg):
 		return v1alpha1.OutcomeBadAddress
 	default:
 		return v1alpha1.OutcomeRejected

@@ -112,6 +112,8 @@ var _ = Describe("the server's replies", func() {
 		Entry(nil, "MAIL", "552 5.3.4 Too large", v1alpha1.OutcomeRejected),
 		Entry(nil, "RCPT", "450 4.2.0 Greylisted", v1alpha1.OutcomeVendorError),
 		Entry(nil, "RCPT", "550-5.1.1 No such\r\n550 5.1.1 user", v1alpha1.OutcomeBadAddress),
+		Entry(nil, "RCPT", "550 5.1.1 Your server is blacklisted", v1alpha1.OutcomeRejected),
+		Entry(nil, "RCPT", "501 5.1.3 Bad recipient address syntax", v1alpha1.OutcomeRejected),
 		Entry(nil, "RCPT", "550 5.1.1 <a@relay.example>: User unknown in relay recipient table", v1alpha1.OutcomeBadAddress),
 		Entry(nil, "RCPT", "550 No such user", v1alpha1.OutcomeRejected),
 		Entry(nil, "RCPT", "552 5.2.2 Mailbox full", v1alpha1.OutcomeRejected),

@@ -32,6 +32,7 @@ var fates = korea.Codes{
 	// On its way, or else with no word of its fate from the carrier.
 	v1alpha1.OutcomeAwaitingReport: {"2000", "3000", "3014", "3048"},
 	v1alpha1.OutcomeBadAddress:     {"3010", "3032"},
+	v1alpha1.OutcomeOptedOut:       optedOut,
 }
 
 func (r *record) fate() providers.Result {

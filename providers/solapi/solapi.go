@@ -122,12 +122,16 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	}
 }
 
+// optedOut are the codes for a number on the account's 080 list.
+var optedOut = []string{"1061", "2061"}
+
 // refusals are the codes of a send that do not mean Rejected.
 var refusals = korea.Codes{
 	v1alpha1.OutcomeThrottled:   {"TooManyRequests"},
 	v1alpha1.OutcomeVendorError: {"1024", "2024", "3012", "3024"},
 	v1alpha1.OutcomeUnknown:     {"3014", "3048"},
 	v1alpha1.OutcomeBadAddress:  {"3010", "3032"},
+	v1alpha1.OutcomeOptedOut:    optedOut,
 	v1alpha1.OutcomeAccountFault: {
 		"InvalidAPIKey", "SignatureDoesNotMatch", "RequestTimeTooSkewed", "DuplicatedSignature",
 		"NotEnoughBalance", "1030", "2230", // The balance.

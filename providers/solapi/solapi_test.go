@@ -68,6 +68,7 @@ var _ = Describe("the SOLAPI provider", func() {
 	},
 		Entry("handed to the carrier", "3000", v1alpha1.OutcomeAwaitingReport),
 		Entry("no word from the carrier", "3048", v1alpha1.OutcomeAwaitingReport),
+		Entry("an opt-out", "2061", v1alpha1.OutcomeOptedOut),
 		Entry("no such subscriber", "3032", v1alpha1.OutcomeBadAddress),
 		Entry("Alimtalk blocked", "3107", v1alpha1.OutcomeUndelivered),
 		Entry("a fault of the account's", "3059", v1alpha1.OutcomeUndelivered),

@@ -11,9 +11,8 @@ import (
 	"github.com/pabal-dev/pabal/providers/httpx"
 )
 
-// outcomes are the error codes that say more than their HTTP status. An opt-out
-// (21610) is not a dead address, since the recipient can opt in again, and a
-// country that is not enabled (21408) must not open the circuit for the others.
+// outcomes are the error codes that say more than their HTTP status. A country
+// that is not enabled (21408) must not open the circuit for the others.
 var outcomes = map[httpx.Scalar]v1alpha1.Outcome{
 	"21611": v1alpha1.OutcomeThrottled, // The sender's queue is full.
 	"30001": v1alpha1.OutcomeThrottled,
@@ -21,6 +20,8 @@ var outcomes = map[httpx.Scalar]v1alpha1.Outcome{
 	"21211": v1alpha1.OutcomeBadAddress, // No such number, or one that takes no SMS.
 	"21614": v1alpha1.OutcomeBadAddress,
 	"30006": v1alpha1.OutcomeBadAddress,
+
+	"21610": v1alpha1.OutcomeOptedOut, // The recipient has answered STOP.
 
 	"30002": v1alpha1.OutcomeAccountFault, // The account is suspended.
 	"21212": v1alpha1.OutcomeAccountFault, // The sender is invalid, not ours, or not registered.
@@ -66,8 +67,8 @@ func (m *message) fate() providers.Result {
 		result.Outcome = v1alpha1.OutcomeDelivered
 	case "undelivered", "failed", "canceled":
 		result.Outcome = v1alpha1.OutcomeUndelivered
-		if outcomes[m.ErrorCode] == v1alpha1.OutcomeBadAddress {
-			result.Outcome = v1alpha1.OutcomeBadAddress
+		if known := outcomes[m.ErrorCode]; known == v1alpha1.OutcomeBadAddress || known == v1alpha1.OutcomeOptedOut {
+			result.Outcome = known
 		}
 		result.Detail = fmt.Sprintf("Twilio's status is %s, and its error %s.", m.Status, cmp.Or(m.ErrorCode, "is not given"))
 	}

@@ -103,7 +103,7 @@ var _ = Describe("the Twilio provider", func() {
 		Expect(open().Send(ctx, request)).To(SatisfyAll(HaveField("Outcome", want), HaveField("Detail", Not(ContainSubstring(to)))))
 	},
 		Entry("a landline", "+15005550009", v1alpha1.OutcomeBadAddress),
-		Entry("an opt-out", "+15005550004", v1alpha1.OutcomeRejected),
+		Entry("an opt-out", "+15005550004", v1alpha1.OutcomeOptedOut),
 		Entry("a country that is not enabled", "+15005550003", v1alpha1.OutcomeRejected),
 	)
 
@@ -121,6 +121,7 @@ var _ = Describe("the Twilio provider", func() {
 		Entry("sent, which a failure may follow", "sent", 0, v1alpha1.OutcomeAwaitingReport),
 		Entry("one that Twilio adds later", "paused", 0, v1alpha1.OutcomeAwaitingReport),
 		Entry("a landline", "undelivered", 30006, v1alpha1.OutcomeBadAddress),
+		Entry("an opt-out", "failed", 21610, v1alpha1.OutcomeOptedOut),
 		Entry("an unknown handset", "undelivered", 30005, v1alpha1.OutcomeUndelivered),
 		Entry("a suspended account", "failed", 30002, v1alpha1.OutcomeUndelivered),
 		Entry("a queue that overflowed", "failed", 30001, v1alpha1.OutcomeUndelivered),

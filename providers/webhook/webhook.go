@@ -13,6 +13,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/httpx"
 )
@@ -122,11 +123,14 @@ type reporting struct{ *provider }
 
 func (reporting) Traits() providers.Traits { return providers.Traits{ReportsByAttempt: true} }
 
-var reportOutcomes = map[string]v1alpha1.Outcome{
-	"sent":      v1alpha1.OutcomeAccepted,
-	"delivered": v1alpha1.OutcomeDelivered,
-	"failed":    v1alpha1.OutcomeUndelivered,
-	"bounced":   v1alpha1.OutcomeBounced,
+var statuses = map[string]providers.Result{
+	"sent":         {Outcome: v1alpha1.OutcomeAccepted},
+	"delivered":    {Outcome: v1alpha1.OutcomeDelivered},
+	"failed":       {Outcome: v1alpha1.OutcomeUndelivered},
+	"bounced":      {Outcome: v1alpha1.OutcomeBounced},
+	"opted-out":    {Outcome: v1alpha1.OutcomeOptedOut},
+	"complained":   {Objection: delivery.Complained},
+	"unsubscribed": {Objection: delivery.Unsubscribed},
 }
 
 func (reporting) ParseReports(_ context.Context, callback providers.Callback) ([]providers.Report, error) {
@@ -137,9 +141,10 @@ func (reporting) ParseReports(_ context.Context, callback providers.Callback) ([
 	if err := json.Unmarshal(callback.Body, &report); err != nil {
 		return nil, errors.New(`the report must be a JSON object such as {"status": "delivered"}`)
 	}
-	outcome, ok := reportOutcomes[report.Status]
+	result, ok := statuses[report.Status]
 	if !ok {
-		return nil, errors.New("the report's status must be sent, delivered, failed or bounced")
+		return nil, errors.New("the report's status must be sent, delivered, failed, bounced, opted-out, complained or unsubscribed")
 	}
-	return []providers.Report{{Result: providers.Result{Outcome: outcome, Code: report.Status, Detail: string(report.Reason)}}}, nil
+	result.Code, result.Detail = report.Status, string(report.Reason)
+	return []providers.Report{{Result: result}}, nil
 }

@@ -14,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/conformance"
 	"github.com/pabal-dev/pabal/providers/webhook"
@@ -96,6 +97,11 @@ func (reportingReceiver) Callback(request *providers.Request, outcome v1alpha1.O
 		body = `{"status": "failed", "reason": "handset off"}`
 	}
 	return providers.Callback{URL: request.ReportURL, Body: []byte(body)}
+}
+
+func (reportingReceiver) Object(request *providers.Request, objection delivery.Objection) providers.Callback {
+	status := map[delivery.Objection]string{delivery.Complained: "complained", delivery.Unsubscribed: "unsubscribed"}[objection]
+	return providers.Callback{URL: request.ReportURL, Body: []byte(`{"status": "` + status + `"}`)}
 }
 
 var _ = conformance.Suite("without reports", webhook.Vendor, newReceiver)

@@ -31,10 +31,10 @@ func unanswered(err error) providers.Result {
 func classify(reply *httpx.Reply) providers.Result {
 	result := reply.Failure()
 	switch status := reply.Status; {
-	case status == http.StatusNotFound || status == http.StatusGone:
-		result.Outcome, result.Detail = v1alpha1.OutcomeBadAddress, "The subscription has expired or was removed."
 	case otherKey.Match(reply.Body):
 		result.Outcome, result.Detail = v1alpha1.OutcomeRejected, "The subscription was made with another VAPID key."
+	case status == http.StatusNotFound || status == http.StatusGone:
+		result.Outcome, result.Detail = v1alpha1.OutcomeBadAddress, "The subscription has expired or was removed."
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		result.Detail = "The push service refused the VAPID token: check webpush.subject, the Secret's key and the node's clock."
 	case status == http.StatusServiceUnavailable:

@@ -62,13 +62,15 @@ func plaintextOf(request *providers.Request) ([]byte, error) {
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
 	browser, err := parseSubscription(request.To)
 	if err != nil {
-		return providers.Result{Outcome: v1alpha1.OutcomeBadAddress, Detail: err.Error()}
+		return providers.Refuse(err) // Only its push service can say that a subscription is dead.
 	}
 	plaintext, err := plaintextOf(request)
 	if err != nil {
 		return providers.Refuse(err)
 	}
-	if len(plaintext) > maxPlaintext {
+	if len(plaintext) > maxPlaintext && request.HasReceipt() {
+		return p.Send(ctx, request.WithoutReceipt())
+	} else if len(plaintext) > maxPlaintext {
 		return providers.OverLimit("notification", len(plaintext), maxPlaintext, "bytes")
 	}
 	body, err := browser.encrypt(plaintext)

@@ -57,6 +57,17 @@ var _ = Describe("the Web Push provider", func() {
 		Expect(fake.Last().Payload[21:86]).NotTo(Equal(first.Payload[21:86]))
 	})
 
+	It("carries a receipt URL, unless that would not fit", func() {
+		rig.Send()
+		bare := len(fake.Last().Payload)
+		rig.Request.AddReceipt("https://n.example.com/receipts/token")
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(len(fake.Last().Payload)).To(BeNumerically(">", bare))
+		rig.Request.Content.Body = strings.Repeat("x", 3993-len(`{"body":"","tag":"key-1"}`))
+		Expect(rig.Send()).To(httpfake.BeAccepted())
+		Expect(fake.Last().Payload).To(HaveLen(4096))
+	})
+
 	It("fills a body of 4096 bytes and refuses more", func() {
 		rig.Request.Content.Body = strings.Repeat("x", 3993-len(`{"body":"","tag":"key-1"}`))
 		Expect(rig.Send()).To(httpfake.BeAccepted())
@@ -72,7 +83,7 @@ var _ = Describe("the Web Push provider", func() {
 
 	DescribeTable("fails a malformed subscription alone, and names the fault", func(old, replacement, complaint string) {
 		rig.Request.To = strings.Replace(rig.Request.To, old, replacement, 1)
-		Expect(rig.Send()).To(SatisfyAll(HaveField("Outcome", v1alpha1.OutcomeBadAddress), HaveField("Detail", ContainSubstring(complaint))))
+		Expect(rig.Send()).To(httpfake.BeRefusedFor(complaint))
 		Expect(fake.Sends()).To(BeZero())
 	},
 		Entry("not JSON", "{", "", "as JSON"),

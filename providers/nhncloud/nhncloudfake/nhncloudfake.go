@@ -22,7 +22,7 @@ const (
 
 var refusalCodes = map[v1alpha1.Channel]map[v1alpha1.Outcome]string{
 	v1alpha1.ChannelSMS: {
-		v1alpha1.OutcomeVendorError: "-2021", v1alpha1.OutcomeRejected: "-6001",
+		v1alpha1.OutcomeVendorError: "-2021", v1alpha1.OutcomeRejected: "-2023", v1alpha1.OutcomeOptedOut: "-6001",
 		v1alpha1.OutcomeBadAddress: "-2019", v1alpha1.OutcomeAccountFault: "-2312",
 	},
 	v1alpha1.ChannelAlimtalk: {

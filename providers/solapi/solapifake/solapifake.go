@@ -35,7 +35,8 @@ const (
 var refusals = map[v1alpha1.Outcome]koreafake.Refusal{
 	v1alpha1.OutcomeThrottled:    {Status: http.StatusTooManyRequests, Code: "TooManyRequests"},
 	v1alpha1.OutcomeVendorError:  {Status: http.StatusOK, Code: "1024"},
-	v1alpha1.OutcomeRejected:     {Status: http.StatusOK, Code: "1061"},
+	v1alpha1.OutcomeRejected:     {Status: http.StatusOK, Code: "1058"},
+	v1alpha1.OutcomeOptedOut:     {Status: http.StatusOK, Code: "1061"},
 	v1alpha1.OutcomeBadAddress:   {Status: http.StatusOK, Code: "3010"},
 	v1alpha1.OutcomeAccountFault: {Status: http.StatusOK, Code: "1062"},
 }

@@ -43,6 +43,7 @@ var refusals = map[v1alpha1.Outcome]fault{
 	v1alpha1.OutcomeThrottled:    {http.StatusTooManyRequests, 20429},
 	v1alpha1.OutcomeRejected:     {http.StatusBadRequest, 21612},
 	v1alpha1.OutcomeBadAddress:   {http.StatusBadRequest, 21211},
+	v1alpha1.OutcomeOptedOut:     {http.StatusBadRequest, 21610},
 	v1alpha1.OutcomeAccountFault: {http.StatusBadRequest, 21606},
 	v1alpha1.OutcomeUnknown:      {http.StatusInternalServerError, 20500},
 }
