@@ -53,6 +53,10 @@ type Request struct {
 	Content v1alpha1.Content
 	// Email is nil, or has its addresses normalised and every attachment's content type set.
 	Email *v1alpha1.EmailOptions
+	// UnsubscribeURL is set on marketing email. A POST to it unsubscribes, as RFC 8058 describes.
+	UnsubscribeURL string
+	// Advertising is true for a text or push that is marked as Korean law demands.
+	Advertising bool
 
 	receipt receipt
 }

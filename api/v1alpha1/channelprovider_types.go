@@ -89,6 +89,10 @@ type ChannelProviderSpec struct {
 	// +optional
 	SharedWith *metav1.LabelSelector `json:"sharedWith,omitempty"`
 
+	// advertising is added to marketing texts and pushes for people in Korea.
+	// +optional
+	Advertising *Advertising `json:"advertising,omitempty"`
+
 	VendorSettings `json:",inline"`
 }
 

@@ -39,6 +39,8 @@ const (
 	ReasonCapped     Reason = "Capped"
 	ReasonDigesting  Reason = "Digesting"
 	ReasonNoType     Reason = "NoType"
+	// ReasonNotConfigured marks marketing that lacks a setting without which it would be unlawful.
+	ReasonNotConfigured Reason = "NotConfigured"
 )
 
 // What a SENDING delivery waits for, once the call to the vendor is over.
@@ -241,6 +243,10 @@ type Progress struct {
 	// blockedSince is since when no provider has been able to take the delivery.
 	// +optional
 	BlockedSince *metav1.MicroTime `json:"blockedSince,omitempty"`
+
+	// deferredSeconds is how long quiet hours have held the delivery, which does not count toward its default lifetime.
+	// +optional
+	DeferredSeconds int32 `json:"deferredSeconds,omitempty"`
 }
 
 // ObjectStatus is what tools such as Flux read to tell whether an object is healthy.

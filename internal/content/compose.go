@@ -25,26 +25,31 @@ type Outgoing struct {
 	Email   *v1alpha1.EmailOptions
 }
 
-// Compose normalises the addresses of an entry's nth step and renders its text.
+// Address normalises the addresses of an entry's nth step, and leaves its content to Text.
 // region is where national phone numbers belong.
-func (e *Entry) Compose(n int32, namespace, region string, templates Renderer) (Outgoing, error) {
+func (e *Entry) Address(n int32, region string) (Outgoing, error) {
 	step := e.Step(n)
 	out := Outgoing{Channel: step.Channel, Device: step.Device}
 	var err error
 	if out.To, err = NormalizeAddress(step.Channel, step.To, region); err != nil {
 		return out, fmt.Errorf("to: %w", err)
 	}
-	if step.Content != nil {
-		out.Content = *step.Content
-	} else if out.Content, err = templates.Render(namespace, e.Template, step.Channel, e.Locale, e.DefaultVariables, e.Variables); err != nil {
-		return out, err
-	}
 	if step.Channel == v1alpha1.ChannelEmail && e.Email != nil {
-		if out.Email, err = normalizeEmailOptions(*e.Email); err != nil {
-			return out, err
-		}
+		out.Email, err = normalizeEmailOptions(*e.Email)
 	}
-	return out, checkText(step.Channel, &out.Content)
+	return out, err
+}
+
+// Text renders an entry's nth step. The operator's own variables, which may be nil, win over the entry's.
+func (e *Entry) Text(n int32, namespace string, templates Renderer, own *v1alpha1.Values) (text v1alpha1.Content, err error) {
+	step := e.Step(n)
+	if step.Content != nil {
+		text = *step.Content
+	} else if text, err = templates.Render(namespace, e.Template, step.Channel, e.Locale, e.DefaultVariables, e.Variables, own); err != nil {
+		return text, err
+	}
+	err = checkText(step.Channel, &text)
+	return text, err
 }
 
 func checkText(channel v1alpha1.Channel, text *v1alpha1.Content) error {

@@ -45,7 +45,10 @@ var _ = Describe("an entry", func() {
 			entry := content.ResolveLine(defaults, []byte(line))
 			err := entry.Err
 			if err == nil {
-				_, err = entry.Compose(0, "team", "", nil)
+				_, err = entry.Address(0, "")
+			}
+			if err == nil {
+				_, err = entry.Text(0, "team", nil, nil)
 			}
 			Expect(err).To(MatchError(ContainSubstring(cause)))
 		},

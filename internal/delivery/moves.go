@@ -50,7 +50,7 @@ func (r *Record) fallBack(p *Policy, because v1alpha1.Reason) {
 }
 
 func (r *Record) fallBackOrFail(p *Policy, reason v1alpha1.Reason, detail string, now time.Time) {
-	if !r.Phase.Finished() && r.mayFallBack(p) && now.Before(p.ExpiresAt) {
+	if !r.Phase.Finished() && r.mayFallBack(p) && now.Before(r.ExpiresAt(p)) {
 		r.fallBack(p, reason)
 		return
 	}

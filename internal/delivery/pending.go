@@ -32,7 +32,7 @@ func (r *Record) Review(p *Policy, now time.Time) {
 		if !backingOff {
 			r.fallBackOrFail(p, v1alpha1.ReasonAttemptsExhausted, r.Detail, now)
 		}
-	case !now.Before(p.ExpiresAt):
+	case !now.Before(r.ExpiresAt(p)):
 		r.Fail(v1alpha1.ReasonExpired, r.expiryDetail(), now)
 	case p.Suspended:
 		r.wait(v1alpha1.ReasonSuspended, "")
@@ -49,7 +49,7 @@ func (r *Record) Review(p *Policy, now time.Time) {
 // Due reports whether the delivery may be claimed now.
 func (r *Record) Due(p *Policy, now time.Time) bool {
 	return r.Phase == v1alpha1.PhasePending && !p.Cancelled && !p.Suspended && !p.Restored &&
-		r.Spent < p.MaxAttempts && !now.Before(r.DueAt(p)) && now.Before(p.ExpiresAt)
+		r.Spent < p.MaxAttempts && !now.Before(r.DueAt(p)) && now.Before(r.ExpiresAt(p))
 }
 
 // DueAt is the earliest time of the next attempt, or zero if nothing delays it.
@@ -65,7 +65,7 @@ func (r *Record) NextReview(p *Policy, now time.Time) time.Time {
 		return time.Time{}
 	}
 	var next time.Time
-	for _, moment := range [...]time.Time{p.ExpiresAt, r.DueAt(p), r.fallbackAt(p)} {
+	for _, moment := range [...]time.Time{r.ExpiresAt(p), r.DueAt(p), r.fallbackAt(p)} {
 		if moment.After(now) && (next.IsZero() || moment.Before(next)) {
 			next = moment
 		}

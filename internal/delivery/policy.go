@@ -29,8 +29,10 @@ var lastStorable = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 
 // Policy is what the spec says about one delivery.
 type Policy struct {
-	SendAt    time.Time
-	ExpiresAt time.Time
+	SendAt time.Time
+	// ExpiresAt is moved by deferrals, unless FixedExpiry is true: see Record.ExpiresAt.
+	ExpiresAt   time.Time
+	FixedExpiry bool
 
 	MaxAttempts int32
 	Backoff     time.Duration
@@ -54,6 +56,7 @@ func NewPolicy(spec *v1alpha1.DeliverySpec, created time.Time) Policy {
 	policy := Policy{
 		SendAt:        spec.SendAt.Or(time.Time{}).Truncate(time.Millisecond), // As it is stored.
 		FailOnUnknown: spec.OnUnknownOutcome == v1alpha1.UnknownOutcomeFail,
+		FixedExpiry:   spec.Sensitive || spec.ExpiresAt != nil,
 		Sensitive:     spec.Sensitive,
 		Fallbacks:     spec.Fallback,
 		Cancelled:     spec.Cancel,

@@ -52,6 +52,8 @@ type Record struct {
 	Spent int32
 	// Refunds counts the attempts in a row that were not charged.
 	Refunds int32
+	// DeferredSeconds is the length of all of its deferrals.
+	DeferredSeconds int32
 
 	// NextAttemptAt is when a PENDING delivery is due; zero means now.
 	NextAttemptAt time.Time
@@ -72,7 +74,7 @@ func New() Record { return Record{Phase: v1alpha1.PhasePending} }
 func (r *Record) Equal(o *Record) bool {
 	return r.Phase == o.Phase && r.Reason == o.Reason && r.Detail == o.Detail &&
 		r.PossibleDuplicate == o.PossibleDuplicate && r.Claims == o.Claims && r.Claimant == o.Claimant &&
-		r.Step == o.Step && r.Spent == o.Spent && r.Refunds == o.Refunds &&
+		r.Step == o.Step && r.Spent == o.Spent && r.Refunds == o.Refunds && r.DeferredSeconds == o.DeferredSeconds &&
 		r.NextAttemptAt.Equal(o.NextAttemptAt) && r.Deadline.Equal(o.Deadline) &&
 		r.BlockedSince.Equal(o.BlockedSince) && r.SentAt.Equal(o.SentAt) &&
 		r.DeliveredAt.Equal(o.DeliveredAt) && r.FinishedAt.Equal(o.FinishedAt) &&

@@ -20,6 +20,7 @@ var sentences = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonCapped:              "The subscriber has had as many as a cap allows. It waits, and is merged with what follows.",
 	v1alpha1.ReasonDigesting:           "It waits for other events, to be sent in one digest.",
 	v1alpha1.ReasonNoType:              "Its NotificationType is missing.",
+	v1alpha1.ReasonNotConfigured:       "It is marketing, and lacks a setting that it needs.",
 	v1alpha1.ReasonSuppressed:          "The address is suppressed.",
 	v1alpha1.ReasonOptedOut:            "The subscriber has turned this off.",
 	v1alpha1.ReasonNoConsent:           "The recipient has not consented to marketing on this channel.",

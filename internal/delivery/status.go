@@ -30,7 +30,7 @@ func (r *Record) Status() v1alpha1.DeliveryStatus {
 	}
 	progress := v1alpha1.Progress{
 		Claims: r.Claims, Claimant: r.Claimant, Deadline: OptionalTime(r.Deadline), Fallback: r.Step,
-		Spent: r.Spent, Refunds: r.Refunds, BlockedSince: OptionalTime(r.BlockedSince),
+		Spent: r.Spent, Refunds: r.Refunds, BlockedSince: OptionalTime(r.BlockedSince), DeferredSeconds: r.DeferredSeconds,
 	}
 	if progress != (v1alpha1.Progress{}) {
 		status.Progress = &progress
@@ -45,7 +45,7 @@ func FromStatus(status *v1alpha1.DeliveryStatus) Record {
 		Phase: cmp.Or(status.Phase, v1alpha1.PhasePending), Reason: status.Reason,
 		PossibleDuplicate: status.PossibleDuplicate,
 		Claims:            progress.Claims, Claimant: progress.Claimant,
-		Step: progress.Fallback, Spent: progress.Spent, Refunds: progress.Refunds,
+		Step: progress.Fallback, Spent: progress.Spent, Refunds: progress.Refunds, DeferredSeconds: progress.DeferredSeconds,
 		NextAttemptAt: timeOrZero(status.NextAttemptAt),
 		Deadline:      timeOrZero(progress.Deadline),
 		BlockedSince:  timeOrZero(progress.BlockedSince),

@@ -128,7 +128,7 @@ func (o *operator) setupAccounts(ctx context.Context) error {
 func (o *operator) setupSending(ctx context.Context) error {
 	healthChanged := make(chan event.TypedGenericEvent[types.NamespacedName])
 	o.sender = sender.New(sender.Options{
-		Store: o.store, Accounts: o.accounts, Templates: o.templates, Keys: o.keys(), Links: o.links,
+		Store: o.store, Accounts: o.accounts, Templates: o.templates, Gate: o.gate(), Keys: o.keys(), Links: o.links,
 		DefaultRegion: o.DefaultRegion, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("sender"),
 		HealthChanged: func(ctx context.Context, provider types.NamespacedName) {
 			notify(ctx, healthChanged, event.TypedGenericEvent[types.NamespacedName]{Object: provider})

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/audience/marketing"
 	"github.com/pabal-dev/pabal/internal/content"
 )
 
@@ -46,7 +47,11 @@ func (m *Message) setContent(text v1alpha1.Content) {
 
 // Render gives a loaded template's text for no recipient in particular.
 func (t *Templates) Render(name string, channel v1alpha1.Channel, locale string, variables *v1alpha1.Values) (Message, error) {
-	text, err := t.library.Render(namespace, name, channel, locale, variables)
+	var links *v1alpha1.Values
+	if channel == v1alpha1.ChannelEmail {
+		links = marketing.SampleURLs.Variables()
+	}
+	text, err := t.library.Render(namespace, name, channel, locale, variables, links)
 	message := Message{Channel: channel}
 	message.setContent(text)
 	return message, err
@@ -70,15 +75,31 @@ func (t *Templates) fill(message *Message, entry content.Entry) error {
 	if entry.Err != nil {
 		return entry.Err
 	}
-	out, err := entry.Compose(0, namespace, "", t.library)
+	out, err := entry.Address(0, "")
 	if message.National = errors.Is(err, content.ErrNoRegion); message.National {
 		entry.To = standInPhone
-		out, err = entry.Compose(0, namespace, "", t.library)
+		out, err = entry.Address(0, "")
 		out.To = message.To
+	}
+	if err == nil {
+		out.Content, err = t.text(&entry)
 	}
 	if err == nil {
 		message.To = out.To
 		message.setContent(out.Content)
 	}
 	return err
+}
+
+// text has sample links where the operator would add real ones. A NotificationType may make an email marketing.
+func (t *Templates) text(entry *content.Entry) (v1alpha1.Content, error) {
+	isMarketing := entry.Purpose == v1alpha1.PurposeMarketing
+	if entry.Channel != v1alpha1.ChannelEmail || (!isMarketing && entry.NotificationType == "") {
+		return entry.Text(0, namespace, t.library, nil)
+	}
+	text, err := entry.Text(0, namespace, t.library, marketing.SampleURLs.Variables())
+	if isMarketing {
+		marketing.SampleURLs.AddFooter(&text, marketing.LanguageOf(entry.Locale))
+	}
+	return text, err
 }

@@ -42,6 +42,7 @@ type ticket struct {
 	index   int
 	step    int32
 	request providers.Request
+	passage Passage
 	// refusal is why the delivery ends instead of being claimed.
 	refusal refusal
 	// skipped is true if the delivery can be neither claimed nor ended now.
@@ -71,9 +72,7 @@ func (s *Sender) claim(r *run, granted int) {
 		s.claimed(r, granted, nil)
 		return
 	}
-	for _, t := range r.tickets {
-		s.compose(t)
-	}
+	s.prepare(r)
 	s.bindKeys(r)
 	r.job.object.Submit(store.Change{
 		Apply:   func(draft *store.Draft) { s.applyClaims(r, draft) },
@@ -109,24 +108,35 @@ func (s *Sender) pick(r *run, granted int) {
 	}
 }
 
-// compose renders a ticket's text before the claim, so that a bad one costs no attempt.
+// compose renders the text of a ticket that has passed the gate.
 func (s *Sender) compose(t *ticket) {
 	view := t.run.view
-	entry := &view.Entries[t.index]
-	out, err := entry.Compose(t.step, view.Namespace, s.regionOf(t.run.provider), s.Templates)
+	entry, out := &view.Entries[t.index], &t.passage
+	var variables *v1alpha1.Values
+	if out.Marking != nil {
+		variables = out.Marking.Variables()
+	}
+	text, err := entry.Text(t.step, view.Namespace, s.Templates, variables)
 	if err != nil {
 		// The template may have been removed or broken since the survey.
 		t.skipped = entry.Step(t.step).Content == nil && s.Templates.Check(view.Namespace, entry.Template) != nil
-		if t.step > 0 {
-			err = fmt.Errorf("fallback[%d]: %w", t.step-1, err)
-		}
-		t.refusal = refusal{v1alpha1.ReasonInvalid, err.Error()}
+		t.refuseAsInvalid(err)
 		return
 	}
-	request := &t.request
+	request, policy := &t.request, view.Policy(t.index)
 	request.Namespace, request.Category = view.Namespace, entry.Category
-	request.Channel, request.To, request.Device, request.Content, request.Email = out.Channel, out.To, out.Device, out.Content, out.Email
-	request.Priority, request.Sensitive, request.ExpiresAt = entry.Priority, entry.Sensitive, view.Policy(t.index).ExpiresAt
+	request.Channel, request.To, request.Device, request.Content, request.Email = out.Channel, out.To, out.Device, text, out.Email
+	request.Priority, request.Sensitive, request.ExpiresAt = entry.Priority, entry.Sensitive, view.Records[t.index].ExpiresAt(&policy)
+	if out.Marking != nil {
+		out.Verdict = out.Marking.Mark(request, t.run.provider.Spec.Advertising)
+	}
+}
+
+func (t *ticket) refuseAsInvalid(err error) {
+	if t.step > 0 {
+		err = fmt.Errorf("fallback[%d]: %w", t.step-1, err)
+	}
+	t.refusal = refusal{v1alpha1.ReasonInvalid, err.Error()}
 }
 
 // regionOf is where the national phone numbers that a provider is given belong.
@@ -150,6 +160,10 @@ func (s *Sender) applyClaims(r *run, draft *store.Draft) {
 		case t.refusal.reason != "":
 			if record.Step == t.step && record.Due(&policy, draft.Now) {
 				record.Fail(t.refusal.reason, t.refusal.detail, draft.Now)
+			}
+		case !t.admitted():
+			if record.Step == t.step && record.Due(&policy, draft.Now) {
+				t.passage.Verdict.apply(record, &policy, draft.Now)
 			}
 		case t.claim != 0 && record.Claims == t.claim && record.Claimant == s.process:
 			keptAny = true // An earlier write was stored, though its reply was lost.
@@ -177,6 +191,7 @@ func (s *Sender) claimed(r *run, granted int, err error) {
 			r.job.giveBack(t.index)
 		}
 	}
+	r.pauseWaiting()
 	r.tickets = nil
 	unused := granted - len(claims)
 	if unused > 0 {

@@ -60,8 +60,9 @@ func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
 	r := &run{view: view, key: survey.routeOf(0, &view.Records[0])}
 	for i := range view.Records {
 		record, policy := &view.Records[i], view.Policy(i)
-		// A key can be bound only to what is stored, and has to be before its claim.
-		if needsBinding(&view.Entries[i], record) || !survey.claimable(i, record, &policy) || survey.routeOf(i, record) != r.key {
+		// A key can be bound only to what is stored, and has to be before its claim. Marketing links to what is stored.
+		needsUID := needsBinding(&view.Entries[i], record) || view.Entries[i].Purpose == v1alpha1.PurposeMarketing
+		if needsUID || !survey.claimable(i, record, &policy) || survey.routeOf(i, record) != r.key {
 			return nil
 		}
 		r.tickets = append(r.tickets, &ticket{run: r, index: i, claim: 1})
@@ -69,8 +70,9 @@ func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
 	if !r.key.ahead || !s.reserveIdleLane(r, now) {
 		return nil
 	}
+	s.prepare(r)
 	for _, t := range r.tickets {
-		if s.compose(t); t.refusal.reason != "" {
+		if !t.admitted() || t.passage.Marking != nil {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.returnRoom(r, len(r.tickets))

@@ -28,6 +28,8 @@ type job struct {
 	polledAt map[int]time.Time
 	// keysRetryAt is when to try again to bind idempotency keys.
 	keysRetryAt time.Time
+	// gateRetryAt is when to ask the gate again about each delivery that it has wait.
+	gateRetryAt map[int]time.Time
 	// claimsRetryAt is when to try again after the API server refused a claim.
 	claimsRetryAt time.Time
 	liveKeys      []liveKey

@@ -47,6 +47,7 @@ type Options struct {
 	Store     *store.Store
 	Accounts  *accounts.Directory
 	Templates Templates
+	Gate      Gate
 	// Keys binds idempotency keys. Without it a key is bound while its object lives.
 	Keys  Keys
 	Links signing.Links

@@ -151,13 +151,14 @@ func (v *survey) claimable(i int, record *delivery.Record, policy *delivery.Poli
 
 // pausedUntil is when to try again after something other than a provider stood in a claim's way.
 func (v *survey) pausedUntil(i int, record *delivery.Record) time.Time {
+	until := latest(v.job.claimsRetryAt, v.job.gateRetryAt[i])
 	switch {
 	case !needsBinding(&v.view.Entries[i], record):
-		return v.job.claimsRetryAt
+		return until
 	case v.sender.liveKeys != nil && !v.sender.liveKeys.complete.Load():
 		return v.now.Add(tick)
 	default:
-		return latest(v.job.claimsRetryAt, v.job.keysRetryAt)
+		return latest(until, v.job.keysRetryAt)
 	}
 }
 

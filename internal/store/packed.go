@@ -132,6 +132,7 @@ func (c *codec) walkRecord(r, before *delivery.Record) {
 	c.number(&r.Step)
 	c.number(&r.Spent)
 	c.number(&r.Refunds)
+	c.number(&r.DeferredSeconds)
 	c.time(&r.NextAttemptAt, before.NextAttemptAt)
 	c.time(&r.Deadline, before.Deadline)
 	c.time(&r.BlockedSince, before.BlockedSince)

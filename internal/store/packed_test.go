@@ -69,7 +69,7 @@ var _ = Describe("packed records", func() {
 			delivery.New(),
 			{
 				Phase: v1alpha1.PhaseSending, Reason: v1alpha1.ReasonAwaitingReport, Detail: "수신 거부", PossibleDuplicate: true,
-				Claims: 5, Claimant: "process", Step: 1, Spent: 2, Refunds: 3,
+				Claims: 5, Claimant: "process", Step: 1, Spent: 2, Refunds: 3, DeferredSeconds: 4,
 				NextAttemptAt: at(1), Deadline: at(2), BlockedSince: at(3), SentAt: at(4), DeliveredAt: at(5), FinishedAt: at(6),
 				Attempts: []delivery.Attempt{
 					{Claim: 4, Time: at(7), Channel: v1alpha1.ChannelAlimtalk, Provider: delivery.ProviderID{Name: "agency", Shared: true}, Outcome: v1alpha1.OutcomeUnknown, Code: "504"},

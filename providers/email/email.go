@@ -64,6 +64,14 @@ func Options(request *providers.Request) v1alpha1.EmailOptions {
 	return options
 }
 
+// UnsubscribeHeaders are those of RFC 8058, or none if the request is no marketing.
+func UnsubscribeHeaders(request *providers.Request) map[string]string {
+	if request.UnsubscribeURL == "" {
+		return nil
+	}
+	return map[string]string{"List-Unsubscribe": "<" + request.UnsubscribeURL + ">", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
+}
+
 var addressInText = regexp.MustCompile(`[^\s<>@,;:"'()\[\]]+@[a-zA-Z0-9_.-]*[a-zA-Z0-9]`)
 
 // MaskAddresses hides the addresses that mail servers repeat in their replies.

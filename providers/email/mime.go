@@ -30,6 +30,9 @@ func (s Sender) Compose(out *bytes.Buffer, request *providers.Request, now time.
 	m.header("Cc", strings.Join(options.CC, ","+fold))
 	m.header("Reply-To", options.ReplyTo)
 	m.header("Subject", subjectHeader(request.Content.Subject))
+	for name, value := range UnsubscribeHeaders(request) {
+		m.header(name, value)
+	}
 	m.header("MIME-Version", "1.0")
 	if len(options.Attachments) == 0 {
 		m.body(&request.Content)

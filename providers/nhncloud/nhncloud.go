@@ -137,7 +137,11 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.Refuse(err)
 	}
-	reply, err := p.Do(ctx, httpx.Request{URL: product.url + sendPaths[message.Kind], Header: product.header(), Body: body})
+	path := sendPaths[message.Kind]
+	if request.Advertising {
+		path = advertisingPaths[message.Kind]
+	}
+	reply, err := p.Do(ctx, httpx.Request{URL: product.url + path, Header: product.header(), Body: body})
 	if err != nil {
 		return httpx.Failed(err)
 	}

@@ -58,6 +58,14 @@ var _ = Describe("the NHN Cloud provider", func() {
 		Expect(fake.Messages()).To(HaveExactElements(HaveField("Subject", "[배송 안내]")))
 	})
 
+	It("sends advertising by the paths that honour the 080 number", func(ctx context.Context) {
+		for n, text := range []string{"할인", strings.Repeat("한", 50)} {
+			request := koreafake.Request(fake, n+1, v1alpha1.ChannelSMS, "(광고)파발\n"+text+"\n무료수신거부 080-123-4567")
+			request.Advertising = true
+			Expect(account.Send(ctx, request).Outcome).To(Equal(v1alpha1.OutcomeAwaitingReport))
+		}
+	})
+
 	It("doubts a system error that comes in a 200", func(ctx context.Context) {
 		fake.RefuseWith(koreafake.Refusal{Status: http.StatusOK, Code: "-9999"})
 		Expect(account.Send(ctx, koreafake.Request(fake, 1, v1alpha1.ChannelAlimtalk, "hello")).Outcome).To(Equal(v1alpha1.OutcomeUnknown))

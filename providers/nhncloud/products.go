@@ -31,6 +31,9 @@ const (
 	alimtalkPath = "/messages"
 )
 
+// advertisingPaths send too, but not to those who have called the 080 number. What they send is listed with the rest.
+var advertisingPaths = map[korea.Kind]string{korea.SMS: "/sender/ad-sms", korea.LMS: "/sender/ad-mms"}
+
 var products = map[v1alpha1.Channel]*product{
 	v1alpha1.ChannelSMS: {
 		host: "https://sms.api.nhncloudservice.com", prefix: "/sms/v3.0/appKeys/",

@@ -101,6 +101,7 @@ func (p *provider) describe(request *providers.Request, outcome v1alpha1.Outcome
 	text := request.Content
 	for _, field := range [][2]string{
 		{"to", request.To}, {"subject", text.Subject}, {"body", text.Body}, {"html", text.HTML}, {"url", text.URL},
+		{"unsubscribe", request.UnsubscribeURL},
 	} {
 		if field[1] != "" {
 			fmt.Fprintf(&line, " %s=%q", field[0], field[1])

@@ -16,6 +16,7 @@ type mail struct {
 	Subject          string             `json:"subject"`
 	Content          []part             `json:"content"`
 	Attachments      []attachment       `json:"attachments,omitempty"`
+	Headers          map[string]string  `json:"headers,omitempty"`
 	Tracking         *tracking          `json:"tracking_settings,omitempty"`
 }
 
@@ -60,6 +61,7 @@ func newMail(sender email.Sender, request *providers.Request) (*mail, error) {
 		From:             address{Email: sender.Address, Name: sender.Name},
 		ReplyTo:          address{Email: options.ReplyTo},
 		Subject:          request.Content.Subject,
+		Headers:          email.UnsubscribeHeaders(request),
 	}
 	// SendGrid insists on this order.
 	for _, part := range []part{{"text/plain", request.Content.Body}, {"text/html", request.Content.HTML}} {

@@ -15,6 +15,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
+	"github.com/pabal-dev/pabal/providers/email"
 	"github.com/pabal-dev/pabal/providers/httpx"
 )
 
@@ -68,12 +69,15 @@ type payload struct {
 	Email     *v1alpha1.EmailOptions `json:"email,omitempty"`
 	Device    *v1alpha1.Device       `json:"device,omitempty"`
 	ReportURL string                 `json:"reportURL,omitempty"`
+	// Headers are for the receiver to put in the mail.
+	Headers map[string]string `json:"headers,omitempty"`
 }
 
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
 	body, err := json.Marshal(payload{
 		ID: request.ID, Channel: request.Channel, To: request.To, Attempt: request.Attempt,
 		Content: &request.Content, Email: request.Email, Device: request.Device, ReportURL: request.ReportURL,
+		Headers: email.UnsubscribeHeaders(request),
 	})
 	if err != nil {
 		return providers.Refuse(err)

@@ -82,6 +82,31 @@ spec:
             description: spec is the vendor's settings, and the limits on sending
               through it.
             properties:
+              advertising:
+                description: advertising is added to marketing texts and pushes for
+                  people in Korea.
+                properties:
+                  contact:
+                    description: contact is the advertiser's phone number or address.
+                      Leave it out if it is the number that the texts come from.
+                    maxLength: 100
+                    pattern: ^[^\r\n]*$
+                    type: string
+                  optOutNumber:
+                    description: optOutNumber is the toll-free number that takes opt-outs,
+                      such as "080-123-4567". Texts need it, and pushes do not.
+                    maxLength: 13
+                    pattern: ^080-?[0-9]{3,4}-?[0-9]{4}$
+                    type: string
+                  sender:
+                    description: sender is the advertiser's name, which follows "(광고)".
+                    maxLength: 40
+                    minLength: 1
+                    pattern: ^[^\r\n]+$
+                    type: string
+                required:
+                - sender
+                type: object
               apns:
                 description: apns sends push notifications through Apple.
                 properties:

@@ -711,6 +711,11 @@ spec:
                       for its claimant or report.
                     format: date-time
                     type: string
+                  deferredSeconds:
+                    description: deferredSeconds is how long quiet hours have held
+                      the delivery, which does not count toward its default lifetime.
+                    format: int32
+                    type: integer
                   fallback:
                     description: fallback is the position in spec.fallback, from 1,
                       or 0 for the first channel.

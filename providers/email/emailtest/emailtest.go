@@ -41,6 +41,8 @@ type Mail struct {
 	MessageID           string
 	FromName, From, To  string
 	Subject, Text, HTML string
+	// Unsubscribe and UnsubscribePost are the List- headers of those names.
+	Unsubscribe, UnsubscribePost string
 	v1alpha1.EmailOptions
 }
 
@@ -90,6 +92,7 @@ func (m *Mail) readHeader(header *mail.Header) error {
 	}
 	m.MessageID, m.FromName, m.From, m.To, m.Subject = id, from[0].Name, from[0].Address, to[0].Address, subject
 	m.ReplyTo = header.Get("Reply-To")
+	m.Unsubscribe, m.UnsubscribePost = header.Get("List-Unsubscribe"), header.Get("List-Unsubscribe-Post")
 	for _, address := range cc {
 		m.CC = append(m.CC, address.Address)
 	}
@@ -128,10 +131,12 @@ func FullRequest() (*providers.Request, Mail) {
 		CC: []string{"lee@example.com", "park@example.com"}, ReplyTo: "help@shop.example",
 		Attachments: []v1alpha1.Attachment{{Filename: "영수증 1234.pdf", ContentType: "application/pdf", Data: []byte("%PDF\x00\xff\r\n.\r\n")}},
 	}
+	request.UnsubscribeURL = "https://pabal.example/unsubscribe/abc"
 	request.Email = options.DeepCopy()
 	request.Email.CC = append(request.Email.CC, "KIM@example.com", "lee@example.com")
 	return request, Mail{
 		FromName: FromName, From: FromAddress, To: To, EmailOptions: options,
 		Subject: request.Content.Subject, Text: request.Content.Body, HTML: request.Content.HTML,
+		Unsubscribe: "<https://pabal.example/unsubscribe/abc>", UnsubscribePost: "List-Unsubscribe=One-Click",
 	}
 }

@@ -4,7 +4,9 @@ package nhncloudfake
 import (
 	"errors"
 	"net/http"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -19,6 +21,8 @@ const (
 	alimtalkAppKey, alimtalkSecretKey = "FakeKakaoAppKey1", "KakaoK01"
 	webhookSignature                  = "typed into the console"
 )
+
+var advertisement = regexp.MustCompile(`(?s)^\(광고\).*무료 ?(수신)? ?거부\]? ?080[0-9-]+$`)
 
 var refusalCodes = map[v1alpha1.Channel]map[v1alpha1.Outcome]string{
 	v1alpha1.ChannelSMS: {
@@ -59,6 +63,9 @@ func New() *Fake {
 	} {
 		mux.Handle("POST "+path, f.HandleSend(f.keyed(kind, f.send)))
 		mux.Handle("GET "+path, f.keyed(kind, f.list))
+	}
+	for kind, path := range map[korea.Kind]string{korea.SMS: "ad-sms", korea.LMS: "ad-mms"} {
+		mux.Handle("POST /sms/v3.0/appKeys/{appKey}/sender/"+path, f.HandleSend(f.keyed(kind, f.send)))
 	}
 	f.url = conformance.Serve(mux).URL
 	return f
@@ -130,6 +137,8 @@ func read(r *http.Request, kind korea.Kind) (koreafake.Message, error) {
 	}
 	resend := to.ResendParameter.IsResend
 	switch {
+	case strings.Contains(r.URL.Path, "/ad-") != advertisement.MatchString(in.Body):
+		return message, errors.New("a text that is marked as advertising goes by the paths for advertising, and no other does")
 	case kind == korea.LMS && in.Title == "":
 		return message, errors.New("an LMS needs a title")
 	case kind == korea.Alimtalk && (resend == nil || *resend || in.Body != "" || in.SendNo != ""):

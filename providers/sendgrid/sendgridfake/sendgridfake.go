@@ -113,6 +113,7 @@ type mail struct {
 		Filename, Type string
 		Content        []byte
 	}
+	Headers  map[string]string
 	Tracking json.RawMessage `json:"tracking_settings"`
 }
 
@@ -135,6 +136,7 @@ func parse(call httpfake.Call) (emailtest.Arrival, error) {
 	arrival.Tags = recipients.CustomArgs
 	arrival.Mail = emailtest.Mail{FromName: m.From.Name, From: m.From.Email, To: recipients.To[0].Email, Subject: m.Subject}
 	arrival.CC, arrival.ReplyTo = arrival.Recipients[1:], m.ReplyTo.Email
+	arrival.Unsubscribe, arrival.UnsubscribePost = m.Headers["List-Unsubscribe"], m.Headers["List-Unsubscribe-Post"]
 	for i, part := range m.Content {
 		switch {
 		case part.Value != "" && part.Type == "text/plain" && i == 0:
