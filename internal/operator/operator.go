@@ -25,11 +25,13 @@ import (
 	"github.com/pabal-dev/pabal/internal/audience"
 	"github.com/pabal-dev/pabal/internal/audience/erasure"
 	"github.com/pabal-dev/pabal/internal/content/templates"
+	"github.com/pabal-dev/pabal/internal/destination"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/restapi"
 	"github.com/pabal-dev/pabal/internal/sender"
 	"github.com/pabal-dev/pabal/internal/signing"
 	"github.com/pabal-dev/pabal/internal/store"
+	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/registry"
 	"github.com/pabal-dev/pabal/webhook"
 )
@@ -41,6 +43,7 @@ const recordWithin = 5*time.Minute + 20*time.Second
 type operator struct {
 	Options
 	manager   ctrl.Manager
+	guard     destination.Guard
 	loader    *controllers.Loader
 	links     signing.Links
 	store     *store.Store
@@ -48,9 +51,10 @@ type operator struct {
 	accounts  *accounts.Directory
 	templates *templates.Library
 	types     *audience.Types
-	// db and archive are nil without a database.
+	// db, archive and inbox are nil without a database.
 	db      *postgres.DB
 	archive *archive.Archive
+	inbox   providers.Inbox
 	// public and routes gather what the steps offer on the public address and in the REST API.
 	public *http.ServeMux
 	routes []restapi.Routes
@@ -71,7 +75,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config.QPS, config.DisableCompression = -1, true
 
 	o := &operator{
-		Options: options, links: signing.Links{Base: options.PublicURL, Keyring: &signing.Keyring{}},
+		Options: options, guard: guard, links: signing.Links{Base: options.PublicURL, Keyring: &signing.Keyring{}},
 		templates: templates.NewLibrary(), types: audience.NewTypes(), public: http.NewServeMux(),
 	}
 	if o.manager, err = newManager(config, &o.Options); err != nil {
@@ -86,11 +90,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if o.store, err = store.New(config, store.NewBudget(o.StoreBudget.Value(), clock.RealClock{}), ctrl.Log.WithName("store")); err != nil {
 		return err
 	}
-	o.accounts = accounts.NewDirectory(accounts.Options{
-		Namespace: o.Namespace, Guard: guard, Links: o.links, Output: o.Output, Vendor: registry.Lookup,
-	})
 	for _, setup := range []func(context.Context) error{
 		o.setupArchive,
+		o.setupInbox,
 		o.setupAccounts,
 		o.setupSending,
 		o.setupRetention,
@@ -118,6 +120,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 func (o *operator) setupAccounts(ctx context.Context) error {
+	o.accounts = accounts.NewDirectory(accounts.Options{
+		Namespace: o.Namespace, Guard: o.guard, Links: o.links, Output: o.Output, Inbox: o.inbox, Vendor: registry.Lookup,
+	})
 	keeper := &keyKeeper{keyring: o.links.Keyring, client: o.manager.GetClient(), namespace: o.Namespace, rotated: make(chan event.GenericEvent)}
 	if _, err := keeper.keyring.Load(ctx, keeper.client, o.Namespace); err != nil {
 		return err

@@ -30,7 +30,7 @@ type Pass struct {
 	Namespace    string
 	NamespaceUID uuid.UUID
 	Subscriber   string
-	// The times are kept to the microsecond, as Postgres keeps its own.
+	// IssuedAt is no earlier than when the subscriber was created. Both times are kept to the microsecond, as in Postgres.
 	IssuedAt, ExpiresAt time.Time
 }
 
