@@ -25,6 +25,8 @@ type account struct {
 	namespace uuid.UUID
 	// archived is the resourceVersion that Postgres is known to have.
 	archived int64
+	// dead is how many of its attempts are known to have found a dead address.
+	dead int
 }
 
 func newLedger() *ledger {
@@ -62,6 +64,18 @@ func (l *ledger) setNamespace(uid, namespace uuid.UUID) {
 	if found := l.accounts[uid]; found != nil {
 		found.namespace = namespace
 	}
+}
+
+// noteDead reports whether more of an object's attempts have found a dead address than were known to.
+func (l *ledger) noteDead(uid uuid.UUID, dead int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	found := l.accounts[uid]
+	if found == nil || dead <= found.dead {
+		return false
+	}
+	found.dead = dead
+	return true
 }
 
 // settle notes that a version is archived.

@@ -68,7 +68,7 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 	}
 
 	var change rewrite
-	kept := keptEntries{}
+	kept, dead := keptEntries{}, deadAddresses{}
 	for i, row := range rows {
 		news := byTarget[row.target()]
 		object, locked := objects[row.UID]
@@ -84,11 +84,22 @@ func (a *Archive) takeReports(ctx context.Context, tx pgx.Tx, from delivery.Orig
 				return nil, err
 			}
 		}
-		if row.take(news, &policy, object.namespaceName, from) {
-			change.replace(object.namespace, &rows[i], row)
+		if !row.take(news, &policy, object.namespaceName, from) {
+			continue
+		}
+		change.replace(object.namespace, &rows[i], row)
+		for _, attempt := range newlyDead(&rows[i].record, &row.record) {
+			to, err := kept.addressOf(ctx, tx, &row, attempt.Step)
+			if err != nil {
+				return nil, err
+			}
+			dead.add(object.namespace, attempt, to)
 		}
 	}
-	return early, change.apply(ctx, tx)
+	if err := change.apply(ctx, tx); err != nil {
+		return nil, err
+	}
+	return early, dead.suppress(ctx, tx)
 }
 
 // take reports whether the row has changed.

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
@@ -133,11 +134,13 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 		return err
 	}
 	var change rewrite
+	dead := deadAddresses{}
 	for _, s := range slices.Concat(fresh, changed) {
 		if s.inherited, err = s.hasInherited(ctx, tx, rows[s.object.UID]); err != nil {
 			return fmt.Errorf("looking for a restored object's earlier self: %w", err)
 		}
 		w.compare(&change, s, rows[s.object.UID])
+		s.findDead(dead, rows[s.object.UID])
 	}
 	if err := insertObjects(ctx, tx, fresh); err != nil {
 		return fmt.Errorf("writing objects: %w", err)
@@ -145,7 +148,27 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 	if err := updateObjects(ctx, tx, changed); err != nil {
 		return fmt.Errorf("updating objects: %w", err)
 	}
-	return change.apply(ctx, tx)
+	if err := change.apply(ctx, tx); err != nil {
+		return err
+	}
+	return dead.suppress(ctx, tx)
+}
+
+// findDead adds the addresses that the archived rows do not know to be dead.
+func (s *snapshot) findDead(dead deadAddresses, archived []deliveryRow) {
+	if s.inherited {
+		return
+	}
+	var none delivery.Record
+	for i := range s.view.Records {
+		before := &none
+		if i < len(archived) {
+			before = &archived[i].record
+		}
+		for _, attempt := range newlyDead(before, &s.view.Records[i]) {
+			dead.add(s.namespace, attempt, s.view.Entries[i].Step(attempt.Step).To)
+		}
+	}
 }
 
 // compare adds to a change the deliveries that differ from their archived rows.

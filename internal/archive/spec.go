@@ -103,6 +103,18 @@ func (k keptEntries) isSensitive(ctx context.Context, tx pgx.Tx, at Position) (b
 	return entry == nil || entry.Sensitive, err
 }
 
+// addressOf returns where one of a delivery's steps went, or nothing if that is erased.
+func (k keptEntries) addressOf(ctx context.Context, tx pgx.Tx, row *deliveryRow, step int32) (string, error) {
+	if step == row.record.Step || row.erased {
+		return row.address, nil
+	}
+	entry, err := k.at(ctx, tx, row.Position)
+	if entry == nil {
+		return "", err
+	}
+	return entry.Step(step).To, nil
+}
+
 // entry resolves one entry, and spares the decoding of a batch's others.
 func (k keptSpec) entry(index int) (content.Entry, error) {
 	spec, lines, err := k.open()

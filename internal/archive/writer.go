@@ -66,10 +66,23 @@ func (w *writer) notice(ctx context.Context, object *store.Object) {
 	options := priorityqueue.AddOpts{After: waitingAfter, Priority: new(priorityOpen)}
 	if final {
 		options = priorityqueue.AddOpts{Priority: new(priorityFinal)}
-	} else if reason == "" || reason == v1alpha1.ReasonStoreFull {
+	} else if (reason == "" || reason == v1alpha1.ReasonStoreFull) && !w.hasNewlyDead(object, last) {
 		options.After = movingAfter
 	}
 	w.queue.AddWithOpts(options, object)
+}
+
+// hasNewlyDead reports whether an object knows of an address that is to be suppressed without delay.
+func (w *writer) hasNewlyDead(object *store.Object, last client.Object) bool {
+	// A batch that has begun is being worked on, and so is unpacked already.
+	if batch, ok := last.(*v1alpha1.MessageBatch); ok && batch.Status.Phase != v1alpha1.PhaseSending {
+		return false
+	}
+	if message, ok := last.(*v1alpha1.Message); ok && len(message.Status.Attempts) == 0 {
+		return false
+	}
+	view, err := object.LastView()
+	return err == nil && w.ledger.noteDead(object.UID, countDead(view.Records))
 }
 
 func (a *Archive) namespaceOf(ctx context.Context, of account) (uuid.UUID, error) {

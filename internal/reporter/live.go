@@ -18,7 +18,8 @@ import (
 type liveObject struct {
 	// first is the position before all of its deliveries.
 	first archive.Position
-	open  func() (*store.View, error)
+	// open returns no view if the object surely has no match.
+	open func() (*store.View, error)
 }
 
 // liveNamed finds the objects that an id may name, even those stored a moment ago.
@@ -48,7 +49,13 @@ func (r *Reporter) liveUnarchived(ctx context.Context, s *search) (live []liveOb
 		}
 	}
 	for _, object := range objects {
-		live = append(live, liveObject{archive.Position{Created: object.Created, UID: object.UID, Index: v1alpha1.MaxBatchEntries}, object.LastView})
+		first := archive.Position{Created: object.Created, UID: object.UID, Index: v1alpha1.MaxBatchEntries}
+		live = append(live, liveObject{first, func() (*store.View, error) {
+			if last, _ := object.Last(); s.Filter.Subscriber != "" && !mayBeFor(last, s.Filter.Subscriber) {
+				return nil, nil
+			}
+			return object.LastView()
+		}})
 	}
 	return live, nil
 }
@@ -63,8 +70,8 @@ func (s *search) reaches(created time.Time) bool {
 // appendLive adds an object's matches to a page, until that is full.
 func (s *search) appendLive(rows []archive.Row, object liveObject) ([]archive.Row, error) {
 	view, err := object.open()
-	if err != nil {
-		return nil, err
+	if view == nil {
+		return rows, err
 	}
 	position := object.first
 	for position.Index = len(view.Records) - 1; position.Index >= 0 && len(rows) < s.Limit; position.Index-- {
@@ -81,7 +88,7 @@ func (s *search) matches(entry *content.Entry, record *delivery.Record, index in
 	hasVendorID := func(attempt delivery.Attempt) bool { return attempt.VendorID == filter.ProviderMessageID }
 	return (!s.id.InBatch || s.id.Index == index) &&
 		isOrAny(record.Phase, filter.Phase) && isOrAny(entry.Step(record.Step).Channel, filter.Channel) &&
-		isOrAny(entry.Category, filter.Category) && isOrAny(entry.IdempotencyKey, filter.Key) &&
+		isOrAny(entry.Category, filter.Category) && isOrAny(entry.IdempotencyKey, filter.Key) && isOrAny(entry.Subscriber, filter.Subscriber) &&
 		(filter.ProviderMessageID == "" || slices.ContainsFunc(record.Attempts, hasVendorID)) &&
 		(len(s.Addresses) == 0 || s.wentTo(entry, record))
 }

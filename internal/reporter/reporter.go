@@ -13,6 +13,8 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/stats"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -43,7 +45,9 @@ func (r *Reporter) Lookup(ctx context.Context, namespace string, id delivery.ID)
 	defer cancel()
 	switch view, err := r.Store.Find(ctx, store.KeyFor(namespace, id)); {
 	case err == nil && id.Index < len(view.Records):
-		return view.Delivery(id.Index), nil
+		rows := []archive.Row{{Position: archive.Position{Created: view.Created, UID: view.UID, Index: id.Index}, Delivery: view.Delivery(id.Index)}}
+		err := r.addEngagement(ctx, rows, func(*archive.Row) bool { return true })
+		return rows[0].Delivery, err
 	case err != nil && !errors.Is(err, store.ErrGone):
 		return v1alpha1.Delivery{}, fmt.Errorf("reading the object: %w", err)
 	}
@@ -58,6 +62,14 @@ func (r *Reporter) Lookup(ctx context.Context, namespace string, id delivery.ID)
 			return row.Delivery, nil
 		}
 	}
+}
+
+// Stats reports on a namespace's deliveries of one category, or of all if that is empty.
+func (r *Reporter) Stats(ctx context.Context, namespace, category string, period stats.Period) (stats.Report, error) {
+	if r.Archive == nil {
+		return stats.Report{}, postgres.ErrNotConfigured
+	}
+	return r.Archive.Stats(ctx, namespace, category, period)
 }
 
 // Batch returns a batch's phase, reason and counts.

@@ -72,6 +72,11 @@ func (r *Reporter) prepare(namespace string, filter v1alpha1.HistoryFilter) (s *
 }
 
 func (r *Reporter) find(ctx context.Context, s *search) ([]archive.Row, error) {
+	// What is held becomes live, and what is live is archived: read in that order, nothing is missed.
+	held, err := r.held(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	findLive := r.liveUnarchived
 	if s.Filter.ID != "" {
 		findLive = r.liveNamed
@@ -81,12 +86,16 @@ func (r *Reporter) find(ctx context.Context, s *search) ([]archive.Row, error) {
 		return nil, err
 	}
 	slices.SortFunc(live, func(a, b liveObject) int { return comparePositions(a.first, b.first) })
-	rows, err := s.merge(ctx, live, r.archived(s.Query))
+	archived := r.archived(s.Query)
+	rows, err := s.merge(ctx, live, archived)
 	if errors.Is(err, ErrIncomplete) && s.Filter.ID != "" && len(live) > 0 {
 		// The archive could only add what had the name before.
 		return s.merge(ctx, live, &archivedRows{exhausted: true})
+	} else if err != nil {
+		return nil, err
 	}
-	return rows, err
+	err = r.addEngagement(ctx, rows, func(row *archive.Row) bool { return archived.superseded[row.UID] })
+	return s.withHeld(rows, held), err
 }
 
 // merge fills a page from the archive, with each live object in the place of its rows.
