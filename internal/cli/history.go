@@ -21,11 +21,12 @@ func newHistoryCommand(target *cluster) *cobra.Command {
 		Use:   "history",
 		Short: "Search deliveries, live and archived, newest first",
 		Example: `  pabal history --to "+82 10-1234-5678" --since 30d
+  pabal history --subscriber u1
   pabal history --phase FAILED --category order --limit 0 -o csv > failed.csv`,
 		Args: cobra.NoArgs,
 		// A script's empty variable must not turn one person's history into everybody's.
 		PreRunE: func(command *cobra.Command, _ []string) error {
-			for _, name := range []string{"id", "to", "key", "vendor-id", "category"} {
+			for _, name := range []string{"id", "to", "subscriber", "key", "vendor-id", "category"} {
 				if flag := command.Flag(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 					return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
 				}
@@ -38,6 +39,7 @@ func newHistoryCommand(target *cluster) *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&filter.ID, "id", "", "a message's name, <batch>:<index>, or a batch's name")
 	flags.StringVar(&filter.To, "to", "", "an address, in any spelling")
+	flags.StringVar(&filter.Subscriber, "subscriber", "", "a subscriber's id; also finds what is held, and where they were left out")
 	flags.StringVar(&filter.Key, "key", "", "an idempotency key")
 	flags.StringVar(&filter.ProviderMessageID, "vendor-id", "", "a vendor's id for any of the attempts")
 	flags.StringVar(&filter.Category, "category", "", "a category")

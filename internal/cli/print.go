@@ -99,10 +99,14 @@ func printDelivery(out io.Writer, output format, d *manage.Delivery) error {
 		field(out, "Row", fmt.Sprint(d.Row))
 	}
 	field(out, "To", fmt.Sprintf("%s by %s", terminal.Line(d.To), d.Channel))
+	field(out, "Person", d.Subscriber)
 	field(out, "Template", d.Template)
 	field(out, "Category", d.Category)
 	field(out, "Key", d.IdempotencyKey)
 	field(out, "Status", standing(d.Phase, d.Reason)+": "+d.Message)
+	field(out, "Action", d.Action)
+	field(out, "Device", strings.Join(strings.Fields(d.DeviceType+" "+d.OSVersion), " "))
+	field(out, "App", d.AppVersion)
 	if d.PossibleDuplicate {
 		field(out, "Warning", "It was sent again after an attempt that may have arrived.")
 	}
@@ -127,6 +131,11 @@ func printDelivery(out io.Writer, output format, d *manage.Delivery) error {
 	}
 	event(d.FinishedAt, "ended")
 	event(d.DeliveredAt, "reported as delivered")
+	event((*metav1.MicroTime)(d.ReceivedAt), "received by the app")
+	event((*metav1.MicroTime)(d.OpenedAt), "opened")
+	event((*metav1.MicroTime)(d.ClickedAt), "clicked")
+	event((*metav1.MicroTime)(d.OptedOutAt), "opted out")
+	event((*metav1.MicroTime)(d.ComplainedAt), "reported as spam")
 	if d.NextAttemptAt != nil && d.NextAttemptAt.After(time.Now()) {
 		event(d.NextAttemptAt, "next attempt")
 	}

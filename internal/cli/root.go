@@ -33,6 +33,7 @@ func NewCommand() *cobra.Command {
 		newCancelCommand(target),
 		newRetryCommand(target),
 		newHistoryCommand(target),
+		newStatsCommand(target),
 		newRenderCommand(target),
 		newOperatorCommand(target),
 		newInstallCommand(target),

@@ -21,6 +21,7 @@ import (
 	"github.com/pabal-dev/pabal/controllers"
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/restapi"
 	"github.com/pabal-dev/pabal/internal/sender"
 )
 
@@ -50,13 +51,17 @@ func (o *operator) setupArchive(context.Context) (err error) {
 	if o.HistoryRetention < 24*time.Hour {
 		return errors.New("--history-retention: give at least 1d")
 	}
+	o.routes = append(o.routes, restapi.StatsRoutes)
 	if o.Database() == "" {
 		return nil
 	}
 	if o.db, err = postgres.Open(o.Database(), o.namespaceUID, ctrl.Log.WithName("database")); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	o.archive = archive.New(o.db, archive.Options{Retention: o.HistoryRetention, DefaultRegion: o.DefaultRegion, Log: ctrl.Log.WithName("archive")})
+	o.archive = archive.New(o.db, archive.Options{
+		Retention: o.HistoryRetention, DefaultRegion: o.DefaultRegion, Signals: o.signals, Log: ctrl.Log.WithName("archive"),
+	})
+	o.erasers = append(o.erasers, o.archive)
 	o.store.LateReports = o.archive
 	metrics.Registry.MustRegister(o.archive.Collectors()...)
 	return errors.Join(o.manager.Add(o.db), o.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {

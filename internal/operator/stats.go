@@ -7,22 +7,22 @@ import (
 	"github.com/pabal-dev/pabal/internal/stats"
 )
 
-// signals says what the recipient of a delivery can be seen to do. All of it comes through the public URL.
+// signals says what the recipient of a delivery can be seen to do.
 func (o *operator) signals(namespace string, entry *content.Entry, channel v1alpha1.Channel) (signals stats.Signals) {
-	if o.links.Base == "" {
-		return 0
-	}
 	tracks := tracking.Tracks(o.types.In(namespace)[entry.NotificationType], channel, entry.Purpose)
+	if tracks.Receipt {
+		signals |= stats.SignalReceipts
+	}
+	if o.links.Base == "" { // Messages are then sent without links.
+		return signals
+	}
 	if tracks.OptOuts {
 		signals |= stats.SignalOptOuts
 	}
-	if tracks.Receipt {
-		return signals | stats.SignalReceipts
-	}
-	if tracks.Opens {
+	if tracks.Opens && !tracks.Receipt {
 		signals |= stats.SignalOpens
 	}
-	if tracks.Clicks {
+	if tracks.Clicks && !tracks.Receipt {
 		signals |= stats.SignalClicks
 	}
 	return signals

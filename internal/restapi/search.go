@@ -17,6 +17,7 @@ type searchInput struct {
 	InNamespace
 	ID                string    `query:"id" maxLength:"257" doc:"A delivery's id, or a batch's name for all of its entries."`
 	To                string    `query:"to" maxLength:"4096" doc:"An address, in any spelling."`
+	Subscriber        string    `query:"subscriber" maxLength:"255" doc:"A subscriber's id. It also finds what is held, and where the person was left out."`
 	Key               string    `query:"key" maxLength:"255" doc:"An idempotency key."`
 	ProviderMessageID string    `query:"providerMessageID" maxLength:"255" doc:"A vendor's id for any of the attempts."`
 	Category          string    `query:"category" maxLength:"63"`
@@ -44,7 +45,7 @@ var unescapedPlus = regexp.MustCompile(`^ ([1-9][0-9 ().-]*)$`)
 
 func (s *Server) search(ctx context.Context, in *searchInput) (*output[v1alpha1.DeliveryPage], error) {
 	page, err := s.Reporter.Search(ctx, in.Namespace, v1alpha1.HistoryFilter{
-		ID: in.ID, To: unescapedPlus.ReplaceAllString(in.To, "+$1"), Key: in.Key, ProviderMessageID: in.ProviderMessageID,
+		ID: in.ID, To: unescapedPlus.ReplaceAllString(in.To, "+$1"), Subscriber: in.Subscriber, Key: in.Key, ProviderMessageID: in.ProviderMessageID,
 		Category: in.Category, Channel: v1alpha1.Channel(in.Channel), Phase: v1alpha1.Phase(in.Phase),
 		Since: optionalTime(in.Since), Until: optionalTime(in.Until), Limit: in.Limit, After: in.After,
 	})
