@@ -44,7 +44,11 @@ func (v Vendor) Open(config Config) (*Account, error) {
 
 // Send makes one attempt.
 func (a *Account) Send(ctx context.Context, request *Request) (result Result) {
-	ctx, cancel := context.WithTimeout(ctx, a.Config.Timeout())
+	begunAt := request.BegunAt
+	if begunAt.IsZero() {
+		begunAt = time.Now()
+	}
+	ctx, cancel := context.WithDeadline(ctx, begunAt.Add(a.Config.Timeout()))
 	defer cancel()
 	defer func() {
 		// One poison message must not take down the sends that are in flight beside it.

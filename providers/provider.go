@@ -35,6 +35,8 @@ type Request struct {
 	ReportURL string
 	// Attempt counts from 1.
 	Attempt int
+	// BegunAt is when the provider's timeout began to run. Zero means with the call.
+	BegunAt time.Time
 
 	// Namespace is the delivery's, which for a shared provider is not its own.
 	Namespace string

@@ -124,5 +124,9 @@ rules:
   - leases
   verbs:
   - create
+  - delete
   - get
+  - list
+  - patch
   - update
+  - watch

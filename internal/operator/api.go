@@ -54,7 +54,7 @@ func (o *operator) setupAPI(ctx context.Context) error {
 		return err
 	}
 	api := &restapi.Server{
-		Collector: collector.New(o.store, o.archive, o.sender), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
+		Collector: collector.New(o.store, o.archive, collector.NearClaimer{ShardedClaimer: o.sender}), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
 	}
 	server := newServer("api", o.APIAddress, nil)
 	if server.Listener, err = net.Listen("tcp", o.APIAddress); err != nil {

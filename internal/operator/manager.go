@@ -18,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/shard"
 )
 
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=pabal-system
@@ -34,6 +35,7 @@ func newManager(config *rest.Config, options *Options) (ctrl.Manager, error) {
 	if options.MetricsSecure {
 		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
 	}
+	timing := shard.Timing{Duration: options.LeaseDuration}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme: scheme,
 		Cache: cache.Options{
@@ -53,8 +55,8 @@ func newManager(config *rest.Config, options *Options) (ctrl.Manager, error) {
 		LeaderElectionNamespace:       options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &options.LeaseDuration,
-		RenewDeadline:                 new(options.LeaseDuration * 2 / 3),
-		RetryPeriod:                   new(options.LeaseDuration * 2 / 15),
+		RenewDeadline:                 new(timing.RenewDeadline()),
+		RetryPeriod:                   new(timing.RetryPeriod()),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)

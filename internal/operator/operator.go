@@ -16,6 +16,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -131,10 +132,14 @@ func (o *operator) setupAccounts(ctx context.Context) error {
 }
 
 func (o *operator) setupSending(ctx context.Context) error {
+	fleet, err := o.fleet()
+	if err != nil {
+		return err
+	}
 	healthChanged := make(chan event.TypedGenericEvent[types.NamespacedName])
 	o.sender = sender.New(sender.Options{
 		Store: o.store, Accounts: o.accounts, Templates: o.templates, Gate: o.gate(), Keys: o.keys(), Links: o.links,
-		DefaultRegion: o.DefaultRegion, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("sender"),
+		Fleet: fleet, DefaultRegion: o.DefaultRegion, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("sender"),
 		HealthChanged: func(ctx context.Context, provider types.NamespacedName) {
 			notify(ctx, healthChanged, event.TypedGenericEvent[types.NamespacedName]{Object: provider})
 		},
@@ -142,6 +147,7 @@ func (o *operator) setupSending(ctx context.Context) error {
 	metrics.Registry.MustRegister(slices.Concat(o.store.Collectors(), o.sender.Collectors())...)
 	return errors.Join(
 		o.manager.Add(o.sender),
+		o.manager.Add(manager.RunnableFunc(o.sender.Lead)),
 		controllers.SetupMessages(ctx, o.manager, o.loader, o.store),
 		controllers.SetupMessageTemplates(o.manager, o.loader, o.templates, o.sender.TemplatesChanged),
 		controllers.SetupNotificationTypes(o.manager, o.loader, o.types),

@@ -39,6 +39,7 @@ type Options struct {
 	StoreBudget       resource.QuantityValue
 	LeaderElect       bool
 	LeaseDuration     time.Duration
+	Shards            int
 	ArchiveOptions
 	APIOptions
 
@@ -57,6 +58,7 @@ func DefaultOptions() Options {
 		StoreBudget:    resource.QuantityValue{Quantity: *resource.NewQuantity(store.DefaultBudget, resource.BinarySI)},
 		LeaderElect:    true,
 		LeaseDuration:  15 * time.Second,
+		Shards:         1,
 		ArchiveOptions: ArchiveOptions{HistoryRetention: archive.DefaultRetention},
 		APIOptions:     APIOptions{APIAddress: ":8080"},
 		Output:         os.Stdout,
@@ -74,8 +76,9 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.DefaultRegion, "default-region", o.DefaultRegion, "region of phone numbers without a country code, such as KR")
 	flags.StringSliceVar(&o.AllowDestinations, "allow-destinations", o.AllowDestinations, "CIDR ranges that every provider may connect to, though they are private or loopback")
 	flags.Var(&o.StoreBudget, "store-budget", "bytes that messages may take in etcd, ten minutes of old versions included")
-	flags.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "send only while holding the lease")
-	flags.DurationVar(&o.LeaseDuration, "lease-duration", o.LeaseDuration, "how long replicas wait for a silent leader")
+	flags.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "share the work with other replicas through Leases")
+	flags.DurationVar(&o.LeaseDuration, "lease-duration", o.LeaseDuration, "how long replicas wait for a silent one")
+	flags.IntVar(&o.Shards, "shards", o.Shards, "number of parts that the replicas divide the sending into; with 1, one replica sends")
 	o.ArchiveOptions.addFlags(flags)
 	o.APIOptions.addFlags(flags)
 }
@@ -111,5 +114,5 @@ func (o *Options) complete() (destination.Guard, error) {
 	if o.LeaseDuration < 2*time.Second {
 		problems = append(problems, errors.New("--lease-duration: give at least 2s"))
 	}
-	return guard, errors.Join(problems...)
+	return guard, errors.Join(append(problems, o.checkShards())...)
 }

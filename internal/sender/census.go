@@ -8,6 +8,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/accounts"
+	"github.com/pabal-dev/pabal/internal/shard"
 )
 
 // censusEvery coalesces the writes to providers' statuses.
@@ -22,7 +23,7 @@ type group struct {
 	need     accounts.Need
 }
 
-// census counts the deliveries of all the objects that exist.
+// census counts the deliveries of all the objects that exist, on the replica that leads.
 type census struct {
 	counts map[group]int32
 	// complete is true once every stored object is counted.
@@ -53,7 +54,7 @@ type Health struct {
 	Provider *accounts.Provider
 	// Holding is true while a claim made under an earlier spec is not yet counted or given back.
 	Holding bool
-	// Outage is why the circuit is open, or empty.
+	// Outage is why the circuit is open on a replica that sends, or empty.
 	Outage string
 }
 
@@ -85,10 +86,7 @@ func (s *Sender) takeCensus() map[types.NamespacedName]Health {
 	s.census.changed = false
 	all := make(map[types.NamespacedName]Health, len(s.lanes))
 	for key, l := range s.lanes {
-		health := Health{Provider: l.provider, Holding: l.provider.Spec.Suspend && l.window.held > 0}
-		if !l.circuit.closed() {
-			health.Outage = "Sends are failing, and wait for a probe to succeed. " + l.circuit.lastFailure
-		}
+		health := l.health(s.standing.Load())
 		s.census.changed = s.census.changed || health.Holding
 		all[key] = health
 	}
@@ -103,6 +101,22 @@ func (s *Sender) takeCensus() map[types.NamespacedName]Health {
 		}
 	}
 	return all
+}
+
+// health puts what the other replicas know of a provider together with what this one does.
+func (l *lane) health(standing *shard.Standing) Health {
+	const outage = "Sends are failing, and wait for a probe to succeed. "
+	health := Health{Provider: l.provider, Holding: l.provider.Spec.Suspend && l.window.held > 0}
+	for _, peer := range standing.Peers {
+		health.Holding = health.Holding || (l.provider.Spec.Suspend && !slices.Contains(peer.Quiet, l.name))
+		if cause, open := peer.Outages[l.name]; open {
+			health.Outage = outage + cause
+		}
+	}
+	if !l.circuit.closed() && len(standing.Shards) > 0 {
+		health.Outage = outage + l.circuit.lastFailure
+	}
+	return health
 }
 
 // firstChoice is the best provider that can send, or else the best that there is.

@@ -8,6 +8,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/accounts"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/shard"
 	"github.com/pabal-dev/pabal/internal/store"
 	"github.com/pabal-dev/pabal/providers"
 )
@@ -22,6 +23,7 @@ const (
 // run is the deliveries of one job that a lane claims in one write.
 type run struct {
 	job      *job
+	place    shard.Place
 	key      routeKey
 	lane     *lane
 	provider *accounts.Provider
@@ -86,6 +88,9 @@ func (s *Sender) pick(r *run, granted int) {
 	j := r.job
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if s.roleOf(j) != roleSend {
+		return
+	}
 	view, err := j.object.View()
 	if err != nil || len(view.Records) != len(j.taken) {
 		return

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/shard"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -16,8 +17,8 @@ import (
 const awaitCreationFor = 15 * time.Second
 
 // ClaimOnCreation lets the write that creates a small batch be its claim too, which
-// spares one write in three. It does so only if nothing else is waiting and every entry
-// can go to one provider now; otherwise it leaves the batch as it is. The sends begin
+// spares one write in three. It does so only if the name is in a shard of this replica, nothing else is
+// waiting and every entry can go to one provider now; otherwise it leaves the batch as it is. The sends begin
 // once the watch shows the batch. withdraw is to be called if it was surely not created.
 func (s *Sender) ClaimOnCreation(batch *v1alpha1.MessageBatch) (withdraw func()) {
 	r := s.prepareUnstored(batch)
@@ -47,7 +48,7 @@ type unstored struct {
 
 // prepareUnstored returns a run of all of a batch's entries that has room on its lane, or nil.
 func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
-	if !s.running.Load() {
+	if !s.Sends(batch.Namespace, batch.Name) {
 		return nil
 	}
 	now, preview := time.Now(), *batch
@@ -57,7 +58,7 @@ func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
 		return nil
 	}
 	survey := s.newSurvey(&job{}, view, now)
-	r := &run{view: view, key: survey.routeOf(0, &view.Records[0])}
+	r := &run{view: view, place: shard.PlaceOf(batch.Namespace, batch.Name), key: survey.routeOf(0, &view.Records[0])}
 	for i := range view.Records {
 		record, policy := &view.Records[i], view.Policy(i)
 		// A key can be bound only to what is stored, and has to be before its claim. Marketing links to what is stored.

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pabal-dev/pabal/internal/shard"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -13,6 +14,11 @@ type job struct {
 	object *store.Object
 
 	mu sync.Mutex
+	// place is final once placed is true, and does not matter while there is one shard.
+	place  shard.Place
+	placed bool
+	// role is the one that the job was last planned in.
+	role role
 	// taken marks the deliveries that this process is claiming or sending.
 	taken []bool
 	// cursor is where the next claim begins to look, so that probes rotate.
@@ -47,11 +53,13 @@ type orphan struct {
 }
 
 // follow is told of every new version of an object, and of its end.
-func (s *Sender) follow(object *store.Object) {
+func (s *Sender) follow(object *store.Object) { s.plan(s.jobOf(object)) }
+
+func (s *Sender) jobOf(object *store.Object) *job {
 	s.mu.Lock()
 	j, known := s.jobs[object]
 	if !known {
-		j = &job{object: object}
+		j = &job{object: object, place: shard.PlaceOf(object.Namespace, object.Name)}
 		s.jobs[object] = j
 	}
 	s.mu.Unlock()
@@ -60,7 +68,7 @@ func (s *Sender) follow(object *store.Object) {
 			s.adopt(j, r)
 		}
 	}
-	s.plan(j)
+	return j
 }
 
 // plan looks at a job's newest version and acts on all that it finds.
@@ -74,16 +82,21 @@ func (s *Sender) planLocked(j *job) {
 	if !s.running.Load() {
 		return
 	}
+	if j.role = s.roleOf(j); j.role != roleSend {
+		s.standBy(j)
+		return
+	}
 	view, err := j.object.View()
 	if err != nil {
 		s.drop(j, err)
 		return
 	}
-	if len(j.taken) != len(view.Records) {
+	isNew := len(j.taken) != len(view.Records)
+	if isNew {
 		j.taken = make([]bool, len(view.Records))
-		if s.liveKeys != nil {
-			j.liveKeys = append(j.liveKeys, s.liveKeys.register(view)...)
-		}
+	}
+	if s.liveKeys != nil && (isNew || !s.liveKeys.complete.Load()) {
+		j.liveKeys = s.liveKeys.register(view)
 	}
 
 	now := time.Now()

@@ -3,6 +3,7 @@ package sender
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,10 @@ type Keys interface {
 // needsBinding is false after the first claim, which only the key's owner gets.
 func needsBinding(entry *content.Entry, record *delivery.Record) bool {
 	return entry.IdempotencyKey != "" && record.Claims == 0
+}
+
+func hasKeys(view *store.View) bool {
+	return slices.ContainsFunc(view.Entries, func(entry content.Entry) bool { return entry.IdempotencyKey != "" })
 }
 
 // bindKeys refuses the deliveries of a run whose key belongs to another.
@@ -65,6 +70,8 @@ type liveKeys struct {
 
 	mu     sync.Mutex
 	owners map[liveKey]liveOwner
+	// term counts the times that this replica has taken the shard of the keys.
+	term int
 }
 
 type liveKey struct{ namespace, key string }
@@ -78,8 +85,35 @@ func newLiveKeys() *liveKeys {
 	return &liveKeys{owners: map[liveKey]liveOwner{}}
 }
 
-// register notes the keys of an object when it is first seen, and returns them. The
-// first user of a key owns it, unless a later one was claimed before a restart.
+// forget begins a term: what another replica did with the keys has yet to be learnt.
+func (k *liveKeys) forget() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.complete.Store(false)
+	k.term++
+	clear(k.owners)
+}
+
+// currentTerm is 0 before the first, and where the database binds the keys.
+func (k *liveKeys) currentTerm() int {
+	if k == nil {
+		return 0
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.term
+}
+
+func (k *liveKeys) completeTerm(term int) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if term == k.term {
+		k.complete.Store(true)
+	}
+}
+
+// register notes the keys of an object, and returns them. The
+// first user of a key owns it, unless a later one was claimed before this term.
 func (k *liveKeys) register(view *store.View) (keys []liveKey) {
 	k.mu.Lock()
 	defer k.mu.Unlock()

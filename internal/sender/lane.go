@@ -6,12 +6,15 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/pabal-dev/pabal/internal/accounts"
+	"github.com/pabal-dev/pabal/internal/shard"
 )
 
 // lane sends through one provider. The sender's lock guards it.
 type lane struct {
 	provider *accounts.Provider
-	removed  bool
+	// name is the provider's among the replicas.
+	name    shard.Provider
+	removed bool
 
 	queue   fairQueue
 	window  window
@@ -25,6 +28,8 @@ type lane struct {
 	// limiter is nil without a rate limit.
 	limiter    *rate.Limiter
 	tokenTimer *time.Timer
+	// limitedAt is when a send last had to wait for the limiter.
+	limitedAt time.Time
 	// share is the deliveries taken, over the provider's weight.
 	share float64
 	// servedAt is when the vendor last answered a send as a working one does.
@@ -50,10 +55,11 @@ func (s *Sender) syncLanes() {
 		l := s.lanes[provider.Key]
 		if l == nil {
 			l = &lane{lingering: map[*job]int{}, polls: make(chan struct{}, concurrentPolls), metrics: laneMetrics{provider.Key}}
-			s.lanes[provider.Key] = l
+			l.name, s.lanes[provider.Key] = shard.ProviderOf(provider.Key), l
 		}
 		if l.provider != provider {
 			l.configure(provider)
+			l.limitRate(s.standing.Load().Shares, time.Now())
 		}
 	}
 }
@@ -63,17 +69,6 @@ func (l *lane) configure(provider *accounts.Provider) {
 	l.circuit = circuit{} // New settings or credentials deserve a try at once.
 	if provider.Account != nil {
 		l.window.concurrency = provider.Account.Config.Concurrency()
-	}
-	perSecond := 0
-	if limit := provider.Spec.RateLimit; limit != nil {
-		perSecond = int(limit.PerSecond)
-	}
-	if perSecond != l.window.perSecond {
-		l.window.perSecond, l.limiter = perSecond, nil
-		if perSecond > 0 {
-			// A hundredth of a second's burst makes up for timers that fire late.
-			l.limiter = rate.NewLimiter(rate.Limit(perSecond), 1+perSecond/100)
-		}
 	}
 }
 
@@ -105,18 +100,17 @@ func (s *Sender) pump(l *lane, now time.Time) {
 	for t := s.nextTicket(l, now); t != nil; t = s.nextTicket(l, now) {
 		go s.work(t)
 	}
-	for s.running.Load() && s.grantNext(l, now) {
+	for s.running.Load() && !s.standing.Load().Lapsed(now) && s.grantNext(l, now) {
 	}
 }
 
 // nextTicket takes a slot and a rate token for the next stored claim. Claims that
 // may no longer be used are given back on the way.
 func (s *Sender) nextTicket(l *lane, now time.Time) *ticket {
-	stopped := !s.running.Load() || !l.usable()
 	for c := range l.ready {
 		for len(l.ready[c]) > 0 {
 			t := l.ready[c][0]
-			void := stopped || !now.Before(t.run.startBy) || (!l.circuit.closed() && !t.run.probe)
+			void := !l.usable() || !s.maySend(t.run.place, now) || !now.Before(t.run.startBy) || (!l.circuit.closed() && !t.run.probe)
 			if !void && (!l.hasSlotFor(class(c), t, now) || !s.takeToken(l, now)) {
 				break
 			}
@@ -142,22 +136,6 @@ func (l *lane) hasSlotFor(c class, t *ticket, now time.Time) bool {
 	return !yields && l.window.inFlight < l.window.concurrency
 }
 
-func (s *Sender) takeToken(l *lane, now time.Time) bool {
-	if l.limiter == nil || l.limiter.AllowN(now, 1) {
-		return true
-	}
-	if l.tokenTimer == nil {
-		wait := time.Duration((1 - l.limiter.TokensAt(now)) / float64(l.limiter.Limit()) * float64(time.Second))
-		l.tokenTimer = time.AfterFunc(wait, func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			l.tokenTimer = nil
-			s.pump(l, time.Now())
-		})
-	}
-	return false
-}
-
 // grantNext lets the route whose turn it is claim what the lane has room for.
 func (s *Sender) grantNext(l *lane, now time.Time) bool {
 	r := l.queue.head()
@@ -174,7 +152,7 @@ func (s *Sender) grantNext(l *lane, now time.Time) bool {
 		return false
 	}
 
-	granted := &run{job: b.job, key: r.key, probe: !l.circuit.closed()}
+	granted := &run{job: b.job, place: b.place, key: r.key, probe: !l.circuit.closed()}
 	shared := len(equalsOf(l, r.key.Namespace, r.candidates)) > 0
 	if shared {
 		n = min(n, weighRun)
@@ -206,14 +184,14 @@ func (s *Sender) reserve(r *run, l *lane, candidates []*lane, n int, now time.Ti
 	l.fullSince = time.Time{}
 	l.window.claim(classOf(&r.key), n)
 	l.chargeShare(n, equalsOf(l, r.key.Namespace, candidates))
-	s.unrecorded.Add(n)
+	s.countUnrecorded(r, n)
 }
 
 // returnRoom gives a lane back the room of claims that were not made, and lets it go on.
 func (s *Sender) returnRoom(r *run, unused int) {
 	r.lane.window.claim(classOf(&r.key), -unused)
 	s.pump(r.lane, time.Now())
-	s.unrecorded.Add(-unused)
+	s.countUnrecorded(r, -unused)
 }
 
 // resteer moves a route on from a lane, if another should take its next delivery.

@@ -22,6 +22,7 @@ var (
 		"Deliveries that are due and not claimed.", []string{"priority"}, nil)
 	oldestDueDesc = prometheus.NewDesc("pabal_oldest_due_seconds",
 		"How long the oldest delivery in the backlog has been due.", []string{"priority"}, nil)
+	shardsDesc  = prometheus.NewDesc("pabal_shards", "Shards that this replica sends.", nil, nil)
 	circuitDesc = prometheus.NewDesc("pabal_circuit_open",
 		"1 while a provider's circuit is open.", []string{"provider_namespace", "provider"}, nil)
 )
@@ -36,7 +37,7 @@ func (m laneMetrics) forget() {
 	vendorSeconds.DeletePartialMatch(prometheus.Labels{"provider_namespace": m.provider.Namespace, "provider": m.provider.Name})
 }
 
-// Collectors returns the sender's metrics. Only the replica that sends has values for them.
+// Collectors returns the sender's metrics. No delivery is in those of two replicas.
 func (s *Sender) Collectors() []prometheus.Collector {
 	return []prometheus.Collector{vendorSeconds, gauges{s}}
 }
@@ -44,7 +45,7 @@ func (s *Sender) Collectors() []prometheus.Collector {
 type gauges struct{ sender *Sender }
 
 func (gauges) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{deliveriesDesc, backlogDesc, oldestDueDesc, circuitDesc} {
+	for _, desc := range []*prometheus.Desc{deliveriesDesc, backlogDesc, oldestDueDesc, shardsDesc, circuitDesc} {
 		descs <- desc
 	}
 }
@@ -68,8 +69,15 @@ func (s *Sender) readGauges(now time.Time) (metrics []prometheus.Metric) {
 	for g, n := range s.census.counts {
 		states[group{phase: g.phase, reason: g.reason}] += n
 	}
-	for state, n := range states {
-		gauge(deliveriesDesc, float64(n), string(state.phase), string(state.reason))
+	if s.census.complete {
+		for state, n := range states {
+			gauge(deliveriesDesc, float64(n), string(state.phase), string(state.reason))
+		}
+	}
+
+	shards := len(s.standing.Load().Shards)
+	if gauge(shardsDesc, float64(shards)); shards == 0 {
+		return metrics
 	}
 
 	waiting, oldest := map[v1alpha1.Priority]int{}, map[v1alpha1.Priority]time.Duration{}

@@ -9,6 +9,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/accounts"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/shard"
 )
 
 // holdAfter is how long a route goes without a lane before its deliveries say so.
@@ -53,6 +54,7 @@ type hold struct {
 // backlog is one job's due deliveries on one route.
 type backlog struct {
 	job     *job
+	place   shard.Place
 	route   *route
 	count   int
 	since   time.Time
@@ -61,7 +63,7 @@ type backlog struct {
 
 func (r *route) next() *backlog { return r.backlogs.Front().Value.(*backlog) }
 
-// setBacklogs replaces what a job has due. A backlog that goes on keeps its place.
+// setBacklogs replaces what a job has due. A backlog that goes on keeps its turn. It needs the job's lock too.
 func (s *Sender) setBacklogs(j *job, due []counted[routeKey], now time.Time) (joinedHeldRoute bool) {
 	before := map[routeKey]*backlog{}
 	for _, b := range j.backlogs {
@@ -75,7 +77,7 @@ func (s *Sender) setBacklogs(j *job, due []counted[routeKey], now time.Time) (jo
 			b.element = b.route.backlogs.PushBack(b)
 			joinedHeldRoute = joinedHeldRoute || b.route.hold.reason != ""
 		}
-		b.count, b.since = d.count, d.since
+		b.count, b.since, b.place = d.count, d.since, j.place
 		j.backlogs = append(j.backlogs, b)
 	}
 	for _, b := range before {

@@ -18,7 +18,8 @@ const outcomeLinger = 250 * time.Millisecond
 // work sends a ticket that has a slot, and goes on with the lane's next while there is one.
 func (s *Sender) work(t *ticket) {
 	for t != nil {
-		if t.stillWanted() {
+		// The timeout counts from before the check, so no pause after it can carry the send past its claim.
+		if t.request.BegunAt = time.Now(); t.stillWanted(t.request.BegunAt) {
 			t = s.finish(t, s.send(t))
 		} else {
 			t = s.finish(t, nil)
@@ -27,8 +28,7 @@ func (s *Sender) work(t *ticket) {
 }
 
 // stillWanted checks what may have changed while a claim waited for its slot.
-func (t *ticket) stillWanted() bool {
-	now := time.Now()
+func (t *ticket) stillWanted(now time.Time) bool {
 	if !now.Before(t.run.startBy) || !now.Before(t.request.ExpiresAt) {
 		return false
 	}
@@ -57,10 +57,9 @@ func (s *Sender) send(t *ticket) *delivery.Result {
 	}
 	s.track(t)
 
-	began := time.Now()
 	// A send that has begun is finished and recorded even while the operator stops.
 	result := r.provider.Account.Send(context.Background(), request)
-	r.lane.metrics.observe(result.Outcome, time.Since(began))
+	r.lane.metrics.observe(result.Outcome, time.Since(request.BegunAt))
 	if log := s.Log.V(1); log.Enabled() {
 		log.Info("Called the vendor", "namespace", r.key.Namespace, "id", request.ID, "to", content.Mask(request.To),
 			"provider", r.provider.Key.Name, "outcome", result.Outcome, "code", result.Code)
@@ -98,7 +97,8 @@ func (s *Sender) record(t *ticket, result delivery.Result, now time.Time) {
 		result.RecipientOnly = true
 	}
 	var refunds []witness
-	if l.provider == r.provider { // An old account's failure says nothing of the new one.
+	// An old account's failure says nothing of the new one, nor does a pause of this process of the vendor.
+	if l.provider == r.provider && (r.probe || now.Before(r.startBy.Add(r.provider.Account.Config.Timeout()))) {
 		refunds = l.circuit.observe(observation{
 			witness: witness{job: r.job, index: t.index, claim: t.claim},
 			result:  result, probe: r.probe,
@@ -158,7 +158,7 @@ func (s *Sender) settle(t *ticket, apply func(*delivery.Record, *delivery.Policy
 		l.lingering[r.job]++
 	}
 	r.job.unsettled--
-	if r.key.ahead && s.running.Load() && (r.job.unsettled > 0 || len(r.job.backlogs) > 0) {
+	if r.key.ahead && s.running.Load() && s.standing.Load().Holds(r.place) && (r.job.unsettled > 0 || len(r.job.backlogs) > 0) {
 		change.Within = outcomeLinger
 	}
 
@@ -185,7 +185,7 @@ func (s *Sender) settle(t *ticket, apply func(*delivery.Record, *delivery.Policy
 			}
 		}
 		s.pump(l, time.Now())
-		s.unrecorded.Done()
+		s.countUnrecorded(r, -1)
 	}
 	r.job.object.Submit(change)
 }

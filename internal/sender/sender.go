@@ -11,7 +11,6 @@ package sender
 import (
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,9 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/accounts"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/shard"
 	"github.com/pabal-dev/pabal/internal/signing"
 	"github.com/pabal-dev/pabal/internal/store"
 )
@@ -31,8 +30,6 @@ import (
 const (
 	// tick is how often the sender looks at what only time changes: circuits, stalled lanes, the budget.
 	tick = 100 * time.Millisecond
-	// handOverWithin is how long a stopping sender keeps the next from starting.
-	handOverWithin = 2 * time.Second
 )
 
 // Templates renders the text of deliveries that name a template.
@@ -47,7 +44,9 @@ type Options struct {
 	Store     *store.Store
 	Accounts  *accounts.Directory
 	Templates Templates
-	Gate      Gate
+	// Fleet says which objects this replica sends.
+	Fleet shard.Fleet
+	Gate  Gate
 	// Keys binds idempotency keys. Without it a key is bound while its object lives.
 	Keys  Keys
 	Links signing.Links
@@ -64,7 +63,7 @@ type Options struct {
 	Log           logr.Logger
 }
 
-// Sender sends on the replica that leads.
+// Sender runs on every replica, and sends the objects in its shards.
 type Sender struct {
 	Options
 	// process names this process in its claims.
@@ -76,12 +75,20 @@ type Sender struct {
 	// unrecorded counts the claims whose outcome is not stored yet.
 	unrecorded sync.WaitGroup
 	wake       chan struct{}
+	// standing is replaced under the lock. inFleet waits until it is handed over.
+	standing atomic.Pointer[shard.Standing]
+	inFleet  sync.WaitGroup
+	leading  atomic.Bool
+	// recast asks for the role of every job to be looked at again.
+	recast chan struct{}
 
 	mu       sync.Mutex
 	jobs     map[*store.Object]*job
 	routes   map[routeKey]*route
 	lanes    map[types.NamespacedName]*lane
 	unstored map[store.Key]unstored
+	// unrecordedAt is unrecorded, by place.
+	unrecordedAt map[shard.Place]int
 	// awaitingTemplates holds the jobs to look at again when a namespace's templates change.
 	awaitingTemplates map[string]map[*job]struct{}
 	accountsChanged   bool
@@ -96,6 +103,8 @@ func New(options Options) *Sender {
 		Options:           options,
 		process:           strings.ToLower(rand.Text()[:processIDLength]),
 		wake:              make(chan struct{}, 1),
+		recast:            make(chan struct{}, 1),
+		unrecordedAt:      map[shard.Place]int{},
 		jobs:              map[*store.Object]*job{},
 		routes:            map[routeKey]*route{},
 		lanes:             map[types.NamespacedName]*lane{},
@@ -106,6 +115,7 @@ func New(options Options) *Sender {
 	if s.Reports == nil {
 		s.Reports = s.Store
 	}
+	s.standing.Store(&shard.Standing{})
 	if s.Keys == nil {
 		s.liveKeys = newLiveKeys()
 		s.Keys = s.liveKeys
@@ -113,8 +123,11 @@ func New(options Options) *Sender {
 	return s
 }
 
+// NeedLeaderElection implements manager.LeaderElectionRunnable.
+func (*Sender) NeedLeaderElection() bool { return false }
+
 // Start sends until ctx ends, and then gives back the claims that it has not begun.
-// It does not keep the lease for a slow send, which its claim protects: see Drain.
+// It does not keep its shards for a slow send, which its claim protects: see Drain.
 func (s *Sender) Start(ctx context.Context) error {
 	if err := s.Loaded(ctx); err != nil {
 		return ignoreAfterStop(ctx, err)
@@ -124,20 +137,19 @@ func (s *Sender) Start(ctx context.Context) error {
 	s.Accounts.Watch(s.noteAccountsChanged)
 	s.noteAccountsChanged()
 	s.maintain(time.Now())
-	s.Log.Info("Sending", "process", s.process)
 
 	var background sync.WaitGroup
-	background.Go(func() { s.adoptStored(ctx) })
-	background.Go(func() { s.collectFeeds(ctx) })
+	background.Go(func() { s.keepRoles(ctx) })
+	s.inFleet.Go(func() { s.Fleet.Run(ctx, s) })
 	s.keepTime(ctx)
 
 	s.stop()
 	background.Wait()
-	s.Drain(handOverWithin)
+	s.Drain(shard.HandOverWithin)
 	return nil
 }
 
-// Drain reports whether, within a time, the sends that were in flight when the sender stopped are recorded.
+// Drain reports whether, within a time, the sends that were in flight when the sender stopped are recorded, and its shards handed over.
 func (s *Sender) Drain(within time.Duration) bool {
 	s.stop()
 	ctx, cancel := context.WithTimeout(context.Background(), within)
@@ -146,6 +158,7 @@ func (s *Sender) Drain(within time.Duration) bool {
 	recorded := make(chan struct{})
 	go func() {
 		s.unrecorded.Wait()
+		s.inFleet.Wait()
 		close(recorded)
 	}()
 	select {
@@ -161,34 +174,6 @@ func ignoreAfterStop(ctx context.Context, err error) error {
 		return nil //nolint:nilerr // Being asked to stop is no failure.
 	}
 	return err
-}
-
-// adoptStored takes up the objects that exist already, while new ones are sent as they come.
-func (s *Sender) adoptStored(ctx context.Context) {
-	var critical, open, finished []*store.Object
-	for _, object := range s.Store.Watch(s.follow) {
-		switch last, _ := object.Last(); {
-		case !store.FinishedAt(last).IsZero():
-			finished = append(finished, object)
-		case store.Priority(last) == v1alpha1.PriorityCritical:
-			critical = append(critical, object)
-		default:
-			open = append(open, object)
-		}
-	}
-	for _, object := range slices.Concat(critical, open, finished) {
-		if ctx.Err() != nil {
-			return
-		}
-		s.follow(object)
-	}
-	if s.liveKeys != nil {
-		s.liveKeys.complete.Store(true)
-	}
-	s.mu.Lock()
-	s.census.complete, s.census.changed = true, true
-	s.mu.Unlock()
-	s.maintainSoon()
 }
 
 func (s *Sender) keepTime(ctx context.Context) {

@@ -66,3 +66,8 @@ func (o *Object) MatchesPreview(preview *View) bool {
 	o.store.recent.keep(preview.decoded)
 	return true
 }
+
+// ClaimedOnCreation reports whether ClaimOnCreation was called on a batch.
+func ClaimedOnCreation(batch *v1alpha1.MessageBatch) bool {
+	return batch.Annotations[firstClaimAnnotation] != ""
+}

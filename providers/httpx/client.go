@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -92,15 +93,21 @@ func Failed(err error) providers.Result {
 // Do makes one call and reads its reply. Any error is an *Error.
 func (c *Client) Do(ctx context.Context, call Request) (*Reply, error) {
 	// The transport starts over, with GetConn, only if nothing was written.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	var connection atomic.Pointer[net.Conn]
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connection.Store(nil) },
+		GotConn: func(info httptrace.GotConnInfo) { connection.Store(&info.Conn) },
+		// This is the last word before the body leaves. By now another replica may have sent it.
+		WroteHeaders: func() {
+			if conn := connection.Load(); conn != nil && overdue(ctx) {
+				_ = (*conn).Close()
+			}
+		},
 	})
 	if call.Method == "" {
 		call.Method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Body))
+	request, err := http.NewRequestWithContext(traced, call.Method, call.URL, bytes.NewReader(call.Body))
 	if err != nil {
 		return nil, &Error{cause: errors.New("the vendor's address is not a valid URL")}
 	}
@@ -112,7 +119,7 @@ func (c *Client) Do(ctx context.Context, call Request) (*Reply, error) {
 
 	response, err := c.Transport.RoundTrip(request)
 	if err != nil {
-		return nil, &Error{Left: connected.Load(), cause: err}
+		return nil, &Error{Left: connection.Load() != nil, cause: err}
 	}
 	defer response.Body.Close()
 	reply := &Reply{Status: response.StatusCode, Header: response.Header}
@@ -122,6 +129,12 @@ func (c *Client) Do(ctx context.Context, call Request) (*Reply, error) {
 		}
 	}
 	return reply, nil
+}
+
+// overdue reads the clock: in a process that wakes from a pause, a call can get ahead of the timer that ends its context.
+func overdue(ctx context.Context) bool {
+	deadline, bounded := ctx.Deadline()
+	return bounded && time.Until(deadline) <= 0
 }
 
 var userAgent = []string{"pabal"}

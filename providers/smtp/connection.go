@@ -123,6 +123,7 @@ func (s *server) chooseLogin(offered []string) (gomail.Auth, error) {
 // reports whether the connection is still open.
 func (c *connection) watch(ctx context.Context) (unwatch func() bool) {
 	c.socket.read = 0
+	c.socket.writeBy, _ = ctx.Deadline()
 	return context.AfterFunc(ctx, c.drop)
 }
 
@@ -131,6 +132,7 @@ func (c *connection) drop() { _ = c.socket.Close() }
 
 // quit closes an idle connection politely, without waiting for the answer.
 func (c *connection) quit() {
+	c.socket.writeBy = time.Time{}
 	_ = c.socket.SetWriteDeadline(time.Now().Add(time.Second))
 	_ = c.text.PrintfLine("QUIT")
 	_ = c.text.Close()
@@ -142,6 +144,16 @@ const maxReplies = 256 << 10
 type boundedSocket struct {
 	net.Conn
 	read int
+	// writeBy is zero if the exchange has no deadline.
+	writeBy time.Time
+}
+
+// Write reads the clock: in a process that wakes from a pause, it can get ahead of the timer that drops the connection.
+func (s *boundedSocket) Write(data []byte) (int, error) {
+	if !s.writeBy.IsZero() && time.Until(s.writeBy) <= 0 {
+		return 0, context.DeadlineExceeded
+	}
+	return s.Conn.Write(data)
 }
 
 func (s *boundedSocket) Read(buffer []byte) (int, error) {
