@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pabal-dev/pabal/internal/postgres"
@@ -48,55 +50,100 @@ func (a *Archive) LookupKeys(ctx context.Context, namespace string, keys []strin
 	} else if err != nil {
 		return nil, err
 	}
-	var batch pgx.Batch
-	batch.Queue(keysByIndex)
-	return a.readBindings(ctx, &batch, batch.Queue(selectKeys, postgres.UUID(uid), asBytes(keys)))
+	return a.readBindings(ctx, uid, asBytes(keys))
+}
+
+// NewKey is a key, and what it is to stand for.
+type NewKey struct {
+	Key, OwnerID string
+	Fingerprint  []byte
+	// SendAt is when the owner is due, or zero.
+	SendAt time.Time
 }
 
 // Bind gives the key of each of these deliveries to it, unless the key has an owner
 // already, and returns each key's owner. It may be repeated. A key is held until
 // 24 hours after its owner is due.
 func (a *Archive) Bind(ctx context.Context, view *store.View, indexes []int) ([]store.KeyOwner, error) {
-	namespace, err := a.db.NamespaceUID(ctx, view.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	firstUsers := firstUsers(view, indexes)
-	keys := slices.Sorted(maps.Keys(firstUsers))
-	ids, fingerprints, sendAts := make([]string, len(keys)), make([][]byte, len(keys)), make([]time.Time, len(keys))
-	for n, key := range keys {
-		i := firstUsers[key]
-		ids[n], fingerprints[n], sendAts[n] = view.KeyOwner(i).ID, view.Fingerprint(i), lastSendAt(view, i)
+	owners := make([]store.KeyOwner, len(indexes))
+	if justBound.ownsItsKeys(ctx, view) {
+		for n, i := range indexes {
+			owners[n] = view.KeyOwner(i)
+		}
+		return owners, nil
 	}
 
-	var batch pgx.Batch
-	batch.Queue(keysByIndex)
-	batch.Queue(bindKeys, postgres.UUID(namespace), postgres.UUID(view.UID), asBytes(keys), ids, fingerprints, sendAts)
-	bindings, err := a.readBindings(ctx, &batch, batch.Queue(selectKeys, postgres.UUID(namespace), asBytes(keys)))
+	var keys []NewKey
+	positions := map[string]int{}
+	for _, i := range slices.Sorted(slices.Values(indexes)) {
+		key := view.Entries[i].IdempotencyKey
+		if _, used := positions[key]; !used {
+			positions[key] = len(keys)
+			keys = append(keys, NewKey{Key: key, OwnerID: view.KeyOwner(i).ID, Fingerprint: view.Fingerprint(i), SendAt: LastSendAt(view, i)})
+		}
+	}
+	ownersOfKeys, _, err := a.bind(ctx, view.Namespace, view.UID, keys)
 	if err != nil {
 		return nil, err
 	}
-	owners := make([]store.KeyOwner, len(indexes))
 	for n, i := range indexes {
-		owners[n] = bindings[view.Entries[i].IdempotencyKey].Owner
+		owners[n] = ownersOfKeys[positions[view.Entries[i].IdempotencyKey]]
 	}
 	return owners, nil
 }
 
-// firstUsers maps each key to the first of the deliveries that has it.
-func firstUsers(view *store.View, indexes []int) map[string]int {
-	users := map[string]int{}
-	for _, i := range indexes {
-		key := view.Entries[i].IdempotencyKey
-		if first, used := users[key]; !used || i < first {
-			users[key] = i
-		}
-	}
-	return users
+// BindNew is Bind for an object that this process has just stored, and for keys that
+// all differ. If they are those of all its entries, in order, its claims need not bind them again.
+func (a *Archive) BindNew(ctx context.Context, namespace string, object uuid.UUID, keys []NewKey) ([]store.KeyOwner, error) {
+	finish := justBound.begin(object, keys)
+	owners, wonAll, err := a.bind(ctx, namespace, object, keys)
+	finish(wonAll)
+	return owners, err
 }
 
-// lastSendAt is the latest time for which a delivery, or one that shares the batch's key with it, is scheduled.
-func lastSendAt(view *store.View, index int) time.Time {
+func (a *Archive) bind(ctx context.Context, namespace string, object uuid.UUID, keys []NewKey) (owners []store.KeyOwner, wonAll bool, err error) {
+	uid, err := a.db.NamespaceUID(ctx, namespace)
+	if err != nil {
+		return nil, false, err
+	}
+	sorted := slices.Clone(keys)
+	slices.SortFunc(sorted, func(a, b NewKey) int { return strings.Compare(a.Key, b.Key) })
+	names, ids, fingerprints, sendAts := make([][]byte, len(keys)), make([]string, len(keys)), make([][]byte, len(keys)), make([]time.Time, len(keys))
+	for n, key := range sorted {
+		names[n], ids[n], fingerprints[n], sendAts[n] = []byte(key.Key), key.OwnerID, key.Fingerprint, key.SendAt
+	}
+	var batch pgx.Batch
+	batch.Queue(bindKeys, postgres.UUID(uid), postgres.UUID(object), names, ids, fingerprints, sendAts).Exec(func(tag pgconn.CommandTag) error {
+		wonAll = tag.RowsAffected() == int64(len(keys))
+		return nil
+	})
+	if err := a.checkKeys(ctx, &batch); err != nil {
+		return nil, false, err
+	}
+
+	var bindings map[string]Binding
+	if !wonAll {
+		if bindings, err = a.readBindings(ctx, uid, names); err != nil {
+			return nil, false, err
+		}
+	}
+	owners = make([]store.KeyOwner, len(keys))
+	for n, key := range keys {
+		binding, bound := bindings[key.Key]
+		switch {
+		case wonAll:
+			owners[n] = store.KeyOwner{UID: object, ID: key.OwnerID}
+		case bound:
+			owners[n] = binding.Owner
+		default: // Its last binding ran out between the two statements.
+			return a.bind(ctx, namespace, object, keys)
+		}
+	}
+	return owners, wonAll, nil
+}
+
+// LastSendAt is the latest time for which a delivery, or one that shares the batch's key with it, is scheduled.
+func LastSendAt(view *store.View, index int) time.Time {
 	last := view.Entries[index].SendAt.Or(time.Time{})
 	if !view.Entries[index].SharesKey {
 		return last
@@ -109,10 +156,11 @@ func lastSendAt(view *store.View, index int) time.Time {
 	return last
 }
 
-// readBindings sends a batch, of which one statement is selectKeys.
-func (a *Archive) readBindings(ctx context.Context, batch *pgx.Batch, selection *pgx.QueuedQuery) (map[string]Binding, error) {
+func (a *Archive) readBindings(ctx context.Context, namespace uuid.UUID, keys [][]byte) (map[string]Binding, error) {
 	bindings := map[string]Binding{}
-	selection.Query(func(rows pgx.Rows) error {
+	var batch pgx.Batch
+	batch.Queue(keysByIndex)
+	batch.Queue(selectKeys, postgres.UUID(namespace), keys).Query(func(rows pgx.Rows) error {
 		var key []byte
 		var binding Binding
 		_, err := pgx.ForEachRow(rows, []any{&key, (*[16]byte)(&binding.Owner.UID), &binding.Owner.ID, &binding.Fingerprint}, func() error {
@@ -121,10 +169,17 @@ func (a *Archive) readBindings(ctx context.Context, batch *pgx.Batch, selection 
 		})
 		return err
 	})
-	if err := a.db.Call(ctx, postgres.CallTimeout, func(ctx context.Context, pool *pgxpool.Pool) error { return pool.SendBatch(ctx, batch).Close() }); err != nil {
-		return nil, fmt.Errorf("checking idempotency keys: %w", err)
+	if err := a.checkKeys(ctx, &batch); err != nil {
+		return nil, err
 	}
 	return bindings, nil
+}
+
+func (a *Archive) checkKeys(ctx context.Context, batch *pgx.Batch) error {
+	if err := a.db.Call(ctx, postgres.CallTimeout, func(ctx context.Context, pool *pgxpool.Pool) error { return pool.SendBatch(ctx, batch).Close() }); err != nil {
+		return fmt.Errorf("checking idempotency keys: %w", err)
+	}
+	return nil
 }
 
 // asBytes is for keys, which may hold what a text column refuses.

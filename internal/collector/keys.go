@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/google/uuid"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -58,20 +60,20 @@ func (c *Collector) writeAndBind(ctx context.Context, requests []*request) (over
 }
 
 func (c *Collector) bind(ctx context.Context, w written) (losers []*request, err error) {
-	view, err := store.Open(w.object)
+	uid, err := uuid.Parse(string(w.object.GetUID()))
+	if err != nil {
+		return nil, fmt.Errorf("reading the UID of %s: %w", w.object.GetName(), err)
+	}
+	keys := make([]archive.NewKey, len(w.requests))
+	for i, r := range w.requests {
+		keys[i] = archive.NewKey{Key: r.key, OwnerID: r.id, Fingerprint: r.fingerprint, SendAt: r.lastSendAt}
+	}
+	owners, err := c.archive.BindNew(ctx, w.object.GetNamespace(), uid, keys)
 	if err != nil {
 		return nil, err
 	}
-	indexes := make([]int, len(w.requests))
 	for i, r := range w.requests {
-		indexes[i] = i + r.keyIndex // A batch is alone in its object, and a message is one entry.
-	}
-	owners, err := c.archive.Bind(ctx, view, indexes)
-	if err != nil {
-		return nil, err
-	}
-	for i, r := range w.requests {
-		if owners[i] != view.KeyOwner(indexes[i]) {
+		if owners[i] != (store.KeyOwner{UID: uid, ID: r.id}) {
 			r.lost, losers = new(w.location(i)), append(losers, r)
 		}
 	}
@@ -127,5 +129,6 @@ func (r *request) repeats(ownerID string, fingerprint []byte) (string, error) {
 	if !bytes.Equal(r.fingerprint, fingerprint) {
 		return "", fmt.Errorf("%w, whose id is %s", ErrKeyReused, ownerID)
 	}
+	r.repeated = true
 	return ownerID, nil
 }

@@ -11,8 +11,9 @@ import (
 
 const (
 	// nameLength gives 100 bits, so that two names never meet by chance.
-	nameLength  = 20
-	groupPrefix = "group-"
+	nameLength     = 20
+	groupPrefix    = "group-"
+	rejectedPrefix = "rejected-"
 )
 
 var prefixes = map[store.Kind]string{store.KindMessage: "msg-", store.KindBatch: "batch-"}
@@ -26,7 +27,9 @@ func IsGroup(batch string) bool {
 
 func randomName(prefix string) string { return prefix + strings.ToLower(rand.Text()[:nameLength]) }
 
-func nameForKey(kind store.Kind, key string) string {
+func nameForKey(kind store.Kind, key string) string { return hashedName(prefixes[kind], key) }
+
+func hashedName(prefix, key string) string {
 	sum := sha256.Sum256([]byte(key))
-	return prefixes[kind] + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:nameLength])
+	return prefix + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:nameLength])
 }

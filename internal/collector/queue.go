@@ -25,6 +25,13 @@ type queueKey struct {
 	critical, keyed, scheduled bool
 }
 
+func (r *request) queueKey() queueKey {
+	return queueKey{
+		namespace: r.namespace, sensitive: r.spec.Sensitive, ttl: r.spec.TTLAfterFinished.Or(-1),
+		critical: r.critical(), keyed: r.key != "", scheduled: r.spec.SendAt != nil,
+	}
+}
+
 // queue holds the messages that wait behind a write. It exists only while there is one.
 // The collector's lock guards it.
 type queue struct {
@@ -45,12 +52,15 @@ type group struct {
 
 func newGroup() *group { return &group{done: make(chan struct{})} }
 
+func (g *group) hasRoom(r *request, limit int) bool {
+	return g.bytes+len(r.line) <= limit && len(g.requests) < v1alpha1.MaxBatchEntries
+}
+
+func (g *group) add(r *request) { g.requests, g.bytes = append(g.requests, r), g.bytes+len(r.line) }
+
 // enqueue returns a channel that is closed once the request has its outcome.
 func (c *Collector) enqueue(r *request) <-chan struct{} {
-	key := queueKey{
-		namespace: r.namespace, sensitive: r.spec.Sensitive, ttl: r.spec.TTLAfterFinished.Or(-1),
-		critical: r.critical(), keyed: r.key != "", scheduled: r.spec.SendAt != nil,
-	}
+	key := r.queueKey()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	q := c.queues[key]
@@ -59,14 +69,14 @@ func (c *Collector) enqueue(r *request) <-chan struct{} {
 		c.queues[key] = q
 		go c.drain(key, q)
 	}
-	if full := q.next; full.bytes+len(r.line) > groupBytes || len(full.requests) == v1alpha1.MaxBatchEntries {
+	if full := q.next; !full.hasRoom(r, groupBytes) {
 		q.next = newGroup()
 		go func() { // It has nothing left to wait for.
 			c.commitGroup(full)
 			close(full.done)
 		}()
 	}
-	q.next.requests, q.next.bytes = append(q.next.requests, r), q.next.bytes+len(r.line)
+	q.next.add(r)
 	if q.absent--; q.absent == 0 {
 		close(q.gathered)
 	}

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/store"
@@ -29,13 +31,17 @@ type request struct {
 
 	key         string
 	fingerprint []byte
+	// lastSendAt is when the last of what the key stands for is due, or zero.
+	lastSendAt time.Time
 	// keyIndex is an entry of object that has the key.
 	keyIndex int
 	// lost is where the request was stored, if another then got its key.
 	lost *location
 
-	id  string
-	err error
+	id string
+	// repeated is true if id is that of an earlier request with the key.
+	repeated bool
+	err      error
 }
 
 // location is a stored object, or one entry of it.
@@ -59,7 +65,7 @@ func messageRequest(caller context.Context, namespace string, spec *v1alpha1.Mes
 		object: &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: *spec},
 	}
 	if r.key != "" {
-		r.fingerprint = content.Fingerprint(new(content.MessageEntry(spec)))
+		r.fingerprint, r.lastSendAt = content.MessageFingerprint(spec), spec.SendAt.Or(time.Time{})
 	}
 	return r, nil
 }
@@ -95,7 +101,7 @@ func batchRequest(caller context.Context, namespace string, spec *v1alpha1.Messa
 
 	r := &request{caller: caller, namespace: namespace, object: batch, spec: &batch.Spec.DeliverySpec}
 	if i := slices.IndexFunc(view.Entries, func(entry content.Entry) bool { return entry.SharesKey }); i >= 0 {
-		r.key, r.keyIndex, r.fingerprint = spec.IdempotencyKey, i, view.Fingerprint(i)
+		r.key, r.keyIndex, r.fingerprint, r.lastSendAt = spec.IdempotencyKey, i, view.Fingerprint(i), archive.LastSendAt(view, i)
 	} else if spec.IdempotencyKey != "" {
 		return nil, invalid(field.NewPath("idempotencyKey"), "every entry has a key of its own, so the batch's would hold for none: leave it out")
 	}

@@ -37,6 +37,9 @@ func (c *Collector) write(ctx context.Context, requests []*request) []written {
 	object, withdraw := first.object, func() {}
 	if len(requests) > 1 {
 		group := groupOf(requests)
+		if size := len(group.Spec.EntriesGzip); size > groupBytes {
+			return c.writeInParts(ctx, requests, 1+(len(requests)-1)/(size/groupBytes+1))
+		}
 		object, withdraw = group, c.claimer.ClaimOnCreation(group)
 	} else {
 		object.SetName(randomName(prefixes[store.KeyOf(object).Kind]))
@@ -48,7 +51,7 @@ func (c *Collector) write(ctx context.Context, requests []*request) []written {
 	}
 	if len(requests) > 1 && isRefusal(err) {
 		// A quota or an admission policy may refuse the batch, and yet take its messages.
-		return c.writeEach(ctx, requests)
+		return c.writeInParts(ctx, requests, 1)
 	}
 	if err != nil {
 		fail(requests, err)
@@ -61,11 +64,12 @@ func (c *Collector) write(ctx context.Context, requests []*request) []written {
 	return []written{w}
 }
 
-func (c *Collector) writeEach(ctx context.Context, requests []*request) []written {
-	results := make([][]written, len(requests))
+func (c *Collector) writeInParts(ctx context.Context, requests []*request, size int) []written {
+	parts := slices.Collect(slices.Chunk(requests, size))
+	results := make([][]written, len(parts))
 	var writers sync.WaitGroup
-	for i := range requests {
-		writers.Go(func() { results[i] = c.write(ctx, requests[i:i+1]) })
+	for i, part := range parts {
+		writers.Go(func() { results[i] = c.write(ctx, part) })
 	}
 	writers.Wait()
 	return slices.Concat(results...)

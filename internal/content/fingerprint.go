@@ -1,9 +1,11 @@
 package content
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	kjson "sigs.k8s.io/json"
 
@@ -14,19 +16,34 @@ import (
 // in a batch. It leaves out what may change after creation, and a sensitive entry's
 // text, which is short enough to be found by trying every value.
 func Fingerprint(entry *Entry) []byte {
-	spec, variables := entry.MessageSpec, map[string]any{}
-	if spec.Sensitive {
+	var asked struct {
+		v1alpha1.MessageSpec
+		Merged map[string]any `json:"merged,omitempty"`
+	}
+	spec := &asked.MessageSpec
+	if *spec = entry.MessageSpec; spec.Sensitive {
 		EraseText(&spec.DeliverySpec)
+	} else if asked.Merged = asStored(entry.DefaultVariables); asked.Merged == nil {
+		asked.Merged = asStored(entry.Variables)
 	} else {
-		maps.Copy(variables, asStored(entry.DefaultVariables))
-		maps.Copy(variables, asStored(entry.Variables))
+		maps.Copy(asked.Merged, asStored(entry.Variables))
 	}
 	spec.Variables, spec.Cancel, spec.TTLAfterFinished = nil, false, nil
+	spec.Priority, spec.Purpose = cmp.Or(spec.Priority, v1alpha1.PriorityNormal), cmp.Or(spec.Purpose, v1alpha1.PurposeService)
+	spec.Content, spec.Fallback = withDataAsStored(spec.Content), slices.Clone(spec.Fallback)
+	for i := range spec.Fallback {
+		spec.Fallback[i].Content = withDataAsStored(spec.Fallback[i].Content)
+	}
 
-	hash := sha256.New()
 	// Maps are encoded in the order of their keys, and these hold only what JSON did.
-	_ = json.NewEncoder(hash).Encode([]map[string]any{asStored(&spec), variables})
-	return hash.Sum(nil)
+	encoded, _ := json.Marshal(&asked)
+	sum := sha256.Sum256(encoded)
+	return sum[:]
+}
+
+// MessageFingerprint is the Fingerprint that a Message will have once it is stored.
+func MessageFingerprint(spec *v1alpha1.MessageSpec) []byte {
+	return Fingerprint(&Entry{MessageSpec: *spec})
 }
 
 // BatchFingerprint is equal for two batches that ask for the same.
@@ -52,11 +69,21 @@ func BatchFingerprint(defaults *v1alpha1.DeliverySpec, entries []Entry) []byte {
 }
 
 // asStored reads an object as the API server does, for which 1.0 and 1 are one number.
-func asStored[T v1alpha1.Values | v1alpha1.MessageSpec](object *T) (fields map[string]any) {
-	if object != nil {
+func asStored(values *v1alpha1.Values) (fields map[string]any) {
+	if values != nil {
 		// What was decoded from JSON encodes and decodes again.
-		encoded, _ := json.Marshal(object)
+		encoded, _ := values.MarshalJSON()
 		_ = kjson.UnmarshalCaseSensitivePreserveInts(encoded, &fields)
 	}
 	return fields
+}
+
+// withDataAsStored gives data one spelling, whatever the order of its fields.
+func withDataAsStored(content *v1alpha1.Content) *v1alpha1.Content {
+	if content == nil || content.Data == nil {
+		return content
+	}
+	respelled := *content
+	respelled.Data, _ = v1alpha1.NewValues(asStored(content.Data)) // It is an object, and came from JSON.
+	return &respelled
 }
