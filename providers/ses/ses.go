@@ -17,6 +17,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
+	"github.com/pabal-dev/pabal/providers/awsauth"
 	"github.com/pabal-dev/pabal/providers/email"
 	"github.com/pabal-dev/pabal/providers/httpx"
 )
@@ -46,7 +47,7 @@ func newProvider(config providers.Config) (providers.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := newCredentials(config)
+	credentials, err := awsauth.Credentials(config.Secret, config.Spec.SES.Region, config.InOperatorNamespace)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
+	"github.com/pabal-dev/pabal/providers/awsauth"
 	"github.com/pabal-dev/pabal/providers/conformance"
 	"github.com/pabal-dev/pabal/providers/email/emailtest"
 	"github.com/pabal-dev/pabal/providers/ses"
@@ -123,8 +124,8 @@ var _ = Describe("sending", func() {
 		Expect(ses.Vendor.Open(config)).Error().To(MatchError(ContainSubstring(cause)))
 	},
 		Entry("for reports without a public URL", func() { config.ReportURL = "" }, providers.ErrNoPublicURL.Error()),
-		Entry("with the secret for the id", func() { config.Secret[ses.AccessKeyIDKey] = []byte(sesfake.SecretAccessKey) }, ses.AccessKeyIDKey),
-		Entry("with a wrapped token", func() { config.Secret[ses.SessionTokenKey] = []byte("first\nsecond") }, ses.SessionTokenKey),
+		Entry("with the secret for the id", func() { config.Secret[awsauth.AccessKeyIDKey] = []byte(sesfake.SecretAccessKey) }, awsauth.AccessKeyIDKey),
+		Entry("with a wrapped token", func() { config.Secret[awsauth.SessionTokenKey] = []byte("first\nsecond") }, awsauth.SessionTokenKey),
 	)
 })
 
@@ -148,7 +149,7 @@ var _ = Describe("the operator's own identity", func() {
 
 	It("does not stand in for a misspelt key", func() {
 		config.Secret = providers.Secret{"accessKey": []byte(sesfake.AccessKeyID)}
-		Expect(ses.Vendor.Open(config)).Error().To(MatchError(ContainSubstring(ses.AccessKeyIDKey)))
+		Expect(ses.Vendor.Open(config)).Error().To(MatchError(ContainSubstring(awsauth.AccessKeyIDKey)))
 	})
 
 	It("is the account's fault if there is none", func(ctx context.Context) {

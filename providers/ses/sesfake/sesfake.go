@@ -15,10 +15,10 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
+	"github.com/pabal-dev/pabal/providers/awsauth"
 	"github.com/pabal-dev/pabal/providers/conformance"
 	"github.com/pabal-dev/pabal/providers/conformance/httpfake"
 	"github.com/pabal-dev/pabal/providers/email/emailtest"
-	"github.com/pabal-dev/pabal/providers/ses"
 )
 
 // What the fake's account is known by.
@@ -66,7 +66,7 @@ func (f *Fake) Configure(config *providers.Config) {
 		Region: region, From: emailtest.From, ConfigurationSet: configurationSet, Endpoint: v1alpha1.URL(f.url),
 		Reports: &v1alpha1.SESReports{TopicARN: topicARN, Endpoint: v1alpha1.URL(f.Topic.Server.URL)},
 	}
-	config.Secret = providers.Secret{ses.AccessKeyIDKey: []byte(AccessKeyID), ses.SecretAccessKeyKey: []byte(SecretAccessKey)}
+	config.Secret = providers.Secret{awsauth.AccessKeyIDKey: []byte(AccessKeyID), awsauth.SecretAccessKeyKey: []byte(SecretAccessKey)}
 }
 
 // Answer implements conformance.Fake.
@@ -76,7 +76,9 @@ func (f *Fake) Answer(outcome v1alpha1.Outcome) bool {
 }
 
 // RequiredKeys implements conformance.Authenticating.
-func (*Fake) RequiredKeys() []string { return []string{ses.AccessKeyIDKey, ses.SecretAccessKeyKey} }
+func (*Fake) RequiredKeys() []string {
+	return []string{awsauth.AccessKeyIDKey, awsauth.SecretAccessKeyKey}
+}
 
 // Refuse answers with an error as SES does.
 func Refuse(w http.ResponseWriter, status int, name, message string) {

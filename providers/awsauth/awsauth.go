@@ -1,4 +1,5 @@
-package ses
+// Package awsauth finds the AWS credentials of a provider or a source.
+package awsauth
 
 import (
 	"context"
@@ -24,28 +25,28 @@ var (
 	sessionTokenForm = regexp.MustCompile(`^[!-~]*$`)
 )
 
-// newCredentials takes the Secret's keys. Only an administrator's provider may go
+// Credentials takes the Secret's keys. Only what an administrator wrote may go
 // without, since the default chain leads to the identity of the operator's own pod.
-func newCredentials(config providers.Config) (aws.CredentialsProvider, error) {
-	if config.InOperatorNamespace && !config.Secret.HasCredentials() {
-		defaults, err := awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(config.Spec.SES.Region))
+func Credentials(keys providers.Secret, region string, inOperatorNamespace bool) (aws.CredentialsProvider, error) {
+	if inOperatorNamespace && !keys.HasCredentials() {
+		defaults, err := awsconfig.LoadDefaultConfig(context.Background(), awsconfig.WithRegion(region))
 		if err != nil {
 			return nil, fmt.Errorf("reading the operator's AWS configuration: %w", err)
 		}
 		return defaults.Credentials, nil
 	}
-	id, err := config.Secret.Required(AccessKeyIDKey)
+	id, err := keys.Required(AccessKeyIDKey)
 	if err != nil {
 		return nil, err
 	}
-	secret, err := config.Secret.Required(SecretAccessKeyKey)
+	secret, err := keys.Required(SecretAccessKeyKey)
 	if err != nil {
 		return nil, err
 	}
 	if !accessKeyIDForm.MatchString(id) {
 		return nil, fmt.Errorf("the Secret's key %q must be an access key's id: 16 to 128 letters and digits, as in AKIA…", AccessKeyIDKey)
 	}
-	token := config.Secret.Optional(SessionTokenKey)
+	token := keys.Optional(SessionTokenKey)
 	if !sessionTokenForm.MatchString(token) {
 		return nil, fmt.Errorf("the Secret's key %q must be one line without spaces", SessionTokenKey)
 	}
