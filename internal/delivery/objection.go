@@ -1,5 +1,7 @@
 package delivery
 
+import "github.com/pabal-dev/pabal/api/v1alpha1"
+
 // Objection is a recipient's wish, passed on by a vendor, to get no more such messages.
 // It is about the address, and changes nothing in the delivery that prompted it.
 type Objection string
@@ -11,3 +13,11 @@ const (
 	// Unsubscribed means that the recipient opted out with the vendor.
 	Unsubscribed Objection = "Unsubscribed"
 )
+
+// Objected is the objection that a result brings or that its outcome implies, if any.
+func (r *Result) Objected() Objection {
+	if r.Outcome == v1alpha1.OutcomeOptedOut {
+		return Unsubscribed
+	}
+	return r.Objection
+}

@@ -96,6 +96,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupInbox,
 		o.setupAccounts,
 		o.setupSending,
+		o.setupFeedback,
 		o.setupRetention,
 		o.setupServers,
 		o.setupAPI,
@@ -160,7 +161,7 @@ func (o *operator) setupRetention(context.Context) error {
 }
 
 func (o *operator) setupServers(context.Context) error {
-	reports := &webhook.Reports{Links: o.links, Accounts: o.accounts, Store: o.store, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("reports")}
+	reports := &webhook.Reports{Links: o.links, Accounts: o.accounts, Store: o.sender.Reports, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("reports")}
 	o.public.Handle(signing.ReportsPath, reports.Handler())
 	err := errors.Join(
 		o.manager.AddHealthzCheck("alive", healthz.Ping),

@@ -123,9 +123,9 @@ func (s *Sender) ask(q question) delivery.Result {
 	// It was normalised the same way before it was sent.
 	q.query.To, _ = content.NormalizeAddress(q.query.Channel, q.query.To, s.regionOf(q.provider))
 	result, err := q.provider.Account.Poll(s.lifetime, q.query)
-	if err == nil && result.Objection != "" {
+	if err == nil && result.Objected() != "" {
 		// Once the answer is stored, the vendor is not asked again.
-		objection := providers.Report{Reference: q.query.Reference, Result: providers.Result{Objection: result.Objection}}
+		objection := providers.Report{Reference: q.query.Reference, Result: providers.Result{Objection: result.Objected()}}
 		err = s.Reports.TakeReports(s.lifetime, q.provider.Origin(), providers.Ours([]providers.Report{objection}))
 	}
 	if err != nil {

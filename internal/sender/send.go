@@ -64,6 +64,7 @@ func (s *Sender) send(t *ticket) *delivery.Result {
 		log.Info("Called the vendor", "namespace", r.key.Namespace, "id", request.ID, "to", content.Mask(request.To),
 			"provider", r.provider.Key.Name, "outcome", result.Outcome, "code", result.Code)
 	}
+	s.noteRefusal(t, result)
 	t.request.Content = v1alpha1.Content{} // The text need not wait for the write.
 	return &result
 }

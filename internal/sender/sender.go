@@ -54,6 +54,8 @@ type Options struct {
 	Tracker Tracker
 	// Reports takes what vendors' feeds and polls tell of. The default is Store, which passes over objections.
 	Reports store.ReportTaker
+	// Refusals may be nil, and then an opt-out fails only the delivery that met it.
+	Refusals Refusals
 	// DefaultRegion is where national phone numbers belong. It may be empty.
 	DefaultRegion string
 	// Loaded returns once the store, the accounts and the templates hold all that existed at start.
