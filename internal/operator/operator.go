@@ -98,6 +98,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupSending,
 		o.setupFeedback,
 		o.setupRetention,
+		o.setupPreferences,
 		o.setupServers,
 		o.setupAPI,
 	} {
