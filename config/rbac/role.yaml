@@ -44,6 +44,7 @@ rules:
   resources:
   - channelproviders
   - messagetemplates
+  - notifications
   - notificationtypes
   verbs:
   - list
@@ -90,6 +91,15 @@ rules:
   - ""
   resourceNames:
   - pabal-api
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - pabal-console
   resources:
   - configmaps
   verbs:

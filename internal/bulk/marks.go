@@ -44,6 +44,9 @@ func Size(batch metav1.Object) int { return len(ParseRanges(batch.GetAnnotations
 // StoredThrough is the number of a send's recipients up to the end of one of its parts.
 func StoredThrough(part metav1.Object) int { return Number(part, storedAnnotation) }
 
+// Total is the number of recipients in the file that a part came from.
+func Total(part metav1.Object) int { return Number(part, totalAnnotation) }
+
 // Number reads an annotation that is a number. It is 0 if there is none.
 func Number(object metav1.Object, annotation string) int {
 	number, _ := strconv.Atoi(object.GetAnnotations()[annotation])

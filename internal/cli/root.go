@@ -35,6 +35,7 @@ func NewCommand() *cobra.Command {
 		newHistoryCommand(target),
 		newStatsCommand(target),
 		newRenderCommand(target),
+		newConsoleCommand(target),
 		newOperatorCommand(target),
 		newInstallCommand(target),
 		newDevCommand(target),

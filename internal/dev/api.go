@@ -31,8 +31,14 @@ func showAPI(ctx context.Context, plane *localplane.Plane, options *Options, say
 	if options.Operator.APICertFile != "" {
 		scheme = "https"
 	}
+	path, err := consolePath(ctx, plane, options.Operator.Namespace)
+	if err != nil {
+		return err
+	}
 	say("Or over REST:\n")
 	say(`  curl %s://%s/v1/namespaces/%s/messages -H %q \`, scheme, options.Operator.APIAddress, metav1.NamespaceDefault, "@"+header)
 	say(`    -d '{"channel": "sms", "to": "+821012345678", "content": {"body": "Hello"}}'` + "\n")
+	say("This link signs you in to the console, once; `pabal console` makes another:\n")
+	say("  %s://%s%s\n", scheme, options.Operator.APIAddress, path)
 	return nil
 }

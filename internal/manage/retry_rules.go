@@ -29,29 +29,63 @@ func OnlyIfAsked() []v1alpha1.Reason {
 	}
 }
 
+// Obstacle names what keeps a delivery from being sent again, whatever is included.
+type Obstacle string
+
+const (
+	obstacleNotFailed Obstacle = "NotFailed"
+	obstacleRetried   Obstacle = "Retried"
+	obstacleSensitive Obstacle = "Sensitive"
+	obstacleInvalid   Obstacle = "Invalid"
+	obstacleDuplicate Obstacle = "Duplicate"
+	obstacleExpired   Obstacle = "Expired"
+)
+
+// objection is zero if there is none. Else it is an obstacle, or holds unless a reason is included.
+type objection struct {
+	why      string
+	obstacle Obstacle
+	unless   v1alpha1.Reason
+}
+
+// say adds the remedy, by the names that the reader has for Include and ExpiresAt.
+func (o objection) say(include, expiresAt string) string {
+	switch {
+	case o.unless != "":
+		return o.why + "; to send again, add " + include + " " + string(o.unless)
+	case o.obstacle == obstacleExpired:
+		return o.why + "; to send again, give a new " + expiresAt
+	default:
+		return o.why
+	}
+}
+
 // objection says why a failed delivery is not sent again. It is empty if it is.
 func (r *RetryRules) objection(entry *content.Entry, record *delivery.Record, now time.Time) string {
+	return r.judge(entry, record, now).say("--include", "--expires-at")
+}
+
+func (r *RetryRules) judge(entry *content.Entry, record *delivery.Record, now time.Time) objection {
 	asked := func(reason v1alpha1.Reason) bool { return slices.Contains(r.Include, reason) }
-	advice := func(reason v1alpha1.Reason) string { return "; to send again, add --include " + string(reason) }
 	switch reason := record.Reason; {
 	case entry.Sensitive:
-		return "sensitive, so the text is erased; send a new message"
+		return objection{why: "sensitive, so the text is erased; send a new message", obstacle: obstacleSensitive}
 	case entry.Err != nil || hasBadAddress(entry):
-		return "not valid as written; correct it and send it anew"
+		return objection{why: "not valid as written; correct it and send it anew", obstacle: obstacleInvalid}
 	case reason == v1alpha1.ReasonDuplicate:
-		return "a duplicate; retry the message that owns its key"
+		return objection{why: "a duplicate; retry the message that owns its key", obstacle: obstacleDuplicate}
 	case reason.MayHaveArrived() && !asked(reason):
-		return "may have arrived" + advice(reason)
+		return objection{why: "may have arrived", unless: reason}
 	case record.InDoubt() && !reason.MayHaveArrived() && !asked(v1alpha1.ReasonOutcomeUnknown):
-		return "an earlier attempt may have arrived" + advice(v1alpha1.ReasonOutcomeUnknown)
+		return objection{why: "an earlier attempt may have arrived", unless: v1alpha1.ReasonOutcomeUnknown}
 	case reason == v1alpha1.ReasonCancelled && !asked(reason):
-		return "cancelled" + advice(reason)
+		return objection{why: "cancelled", unless: reason}
 	case slices.Contains(OnlyIfAsked(), reason) && !asked(reason):
-		return "the address is dead, and vendors hold repeats against you" + advice(reason)
+		return objection{why: "the address is dead, and vendors hold repeats against you", unless: reason}
 	case r.ExpiresAt == nil && entry.ExpiresAt != nil && !entry.ExpiresAt.After(now):
-		return "past its expiresAt; to send again, give a new --expires-at"
+		return objection{why: "past its expiresAt", obstacle: obstacleExpired}
 	default:
-		return ""
+		return objection{}
 	}
 }
 

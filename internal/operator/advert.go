@@ -18,7 +18,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get,resourceNames=extension-apiserver-authentication
 
 // advertise tells the commands where the API is. They have --api-url to fall back on, so a refusal stops nothing.
-func (o *operator) advertise(ctx context.Context, front *http.ServeMux, listening net.Addr) error {
+func (o *operator) advertise(ctx context.Context, maps corev1client.ConfigMapInterface, front *http.ServeMux, listening net.Addr) error {
 	address, err := netip.ParseAddrPort(listening.String())
 	if err != nil {
 		return err
@@ -35,11 +35,7 @@ func (o *operator) advertise(ctx context.Context, front *http.ServeMux, listenin
 		own.Local = append(own.Local, local)
 		front.Handle("GET "+advert.ProofPath, proof)
 	}
-	core, err := corev1client.NewForConfig(o.manager.GetConfig())
-	if err != nil {
-		return err
-	}
-	if err := advert.Publish(ctx, core.ConfigMaps(o.Namespace), own); err != nil {
+	if err := advert.Publish(ctx, maps, own); err != nil {
 		ctrl.Log.Error(err, "Could not advertise the API: commands will need --api-url or a port-forward")
 	}
 	return nil

@@ -29,8 +29,8 @@ type Client struct {
 	// URL is where the API is, without a slash at the end.
 	URL       string
 	Namespace string
-	// Forwarded says that URL is a port-forward, which ends with Connect's context.
-	Forwarded bool
+	// Forwarded is nil unless URL is a port-forward. It then tells when that has ended.
+	Forwarded <-chan error
 
 	http *http.Client
 }

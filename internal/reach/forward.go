@@ -56,7 +56,7 @@ func forward(ctx context.Context, config *rest.Config, core corev1client.CoreV1I
 	if err != nil {
 		return route{}, err
 	}
-	return route{url: advert.LoopbackURL(said.TLS, "127.0.0.1:"+strconv.Itoa(int(ports[0].Local))), transport: provenTransport(), forwarded: true}, nil
+	return route{url: advert.LoopbackURL(said.TLS, "127.0.0.1:"+strconv.Itoa(int(ports[0].Local))), transport: provenTransport(), forwarded: ended}, nil
 }
 
 func isReady(pod corev1.Pod) bool {

@@ -24,7 +24,7 @@ const proveWithin = 10 * time.Second
 type route struct {
 	url       string
 	transport http.RoundTripper
-	forwarded bool
+	forwarded <-chan error
 }
 
 // findRoute takes the first of: the given URL, the advertised one, a replica on this machine, and a port-forward.

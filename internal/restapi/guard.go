@@ -2,9 +2,11 @@ package restapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +25,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/console/session"
 	"github.com/pabal-dev/pabal/internal/reach/assertion"
 )
 
@@ -37,6 +40,9 @@ const (
 
 // Guard asks Kubernetes who a caller is and what it may do.
 type Guard struct {
+	// Sessions, if set before the guard is used, lets in those who have signed in to the console.
+	Sessions *session.Keeper
+
 	tokens       authenticator.Token
 	certificates *certificates
 	rights       authorizer.Authorizer
@@ -80,6 +86,9 @@ func (g *Guard) identify(request *http.Request) (user.Info, error) {
 
 func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if scheme == "" && g.Sessions != nil && session.IsOffered(request) {
+		return g.signedIn(request)
+	}
 	if scheme == assertion.Scheme {
 		return g.certificates.identify(request.Context(), token)
 	}
@@ -97,6 +106,21 @@ func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 			"use HTTPS, or a token from `kubectl create token NAME --audience " + Audience + "`")
 	}
 	return found.User, nil
+}
+
+// consoleActions end the paths of all that a session may do besides reading.
+var consoleActions = []string{"cancel", "retry", "preview"}
+
+func (g *Guard) signedIn(request *http.Request) (user.Info, error) {
+	who, err := g.Sessions.Identify(request)
+	switch {
+	case errors.Is(err, session.ErrEnded):
+		return nil, huma.Error401Unauthorized(err.Error())
+	case err == nil && request.Method != http.MethodGet && !slices.Contains(consoleActions, path.Base(request.Pattern)):
+		return nil, huma.Error403Forbidden("the console's session does not serve for this: send a token")
+	default:
+		return who, err
+	}
 }
 
 // isPrivate is true over TLS, and on loopback, where a port-forward or a mesh's sidecar arrives.
@@ -118,13 +142,20 @@ func always(verb, resource string) func(huma.Context) right {
 
 // check returns nil if the caller has a right in a namespace.
 func (g *Guard) check(ctx context.Context, who user.Info, namespace string, needed right) error {
-	if problems := validation.IsDNS1123Label(namespace); len(problems) > 0 {
-		return huma.Error404NotFound("no namespace can have this name")
+	if err := checkNamespace(namespace); err != nil {
+		return err
 	}
 	if allowed, err := g.allows(ctx, who, namespace, needed); allowed || err != nil {
 		return err
 	}
 	return huma.Error403Forbidden(fmt.Sprintf("%s may not %s %s in the namespace %s", who.GetName(), needed.verb, v1alpha1.Resource(needed.resource), namespace))
+}
+
+func checkNamespace(name string) error {
+	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+		return huma.Error404NotFound("no namespace can have this name")
+	}
+	return nil
 }
 
 func (g *Guard) allows(ctx context.Context, who user.Info, namespace string, needed right) (bool, error) {
