@@ -29,16 +29,16 @@ func noise(random *rand.Rand, length int) string {
 
 var _ = Describe("Packing", func() {
 	It("keeps every entry, in order, within the limits, however the rows compress", func() {
-		random, p := seeded(), newPacker()
+		random, p := seeded(), content.NewPacker[int]()
 		var in, out [][]byte
 		var rows []int
 		cut := func() {
-			packed, cutRows := p.cut()
+			packed, cutRows := p.Cut()
 			lines, err := content.Lines(&v1alpha1.MessageBatchSpec{EntriesGzip: packed})
 			Expect(err).NotTo(HaveOccurred())
 			Expect(lines).To(HaveLen(len(cutRows)))
 			if len(lines) > 1 {
-				Expect(len(packed)).To(BeNumerically("<=", packedTarget))
+				Expect(len(packed)).To(BeNumerically("<=", content.PackedTarget))
 			}
 			out, rows = append(out, lines...), append(rows, cutRows...)
 		}
@@ -54,13 +54,13 @@ var _ = Describe("Packing", func() {
 		for _, n := range append(random.Perm(len(stretches)), random.Perm(len(stretches))...) {
 			for range 1 + random.IntN(stretches[n].rows) {
 				line := fmt.Appendf(nil, `{"to":"%d%s"}`, len(in), stretches[n].text())
-				p.added(append(append(p.lines, line...), '\n'), len(in))
-				for in = append(in, line); p.full(); {
+				p.Added(append(append(p.Lines, line...), '\n'), len(in))
+				for in = append(in, line); p.Full(); {
 					cut()
 				}
 			}
 		}
-		for len(p.rows) > 0 {
+		for p.Len() > 0 {
 			cut()
 		}
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/recipients"
 	"github.com/pabal-dev/pabal/internal/remote"
 )
@@ -47,7 +48,7 @@ func (p *Plan) Store(ctx context.Context, tracker *Tracker) error {
 	if err != nil {
 		return err
 	}
-	w := &writer{Plan: p, tracker: tracker, packer: newPacker(), stored: skip}
+	w := &writer{Plan: p, tracker: tracker, packer: content.NewPacker[int](), stored: skip}
 	if skip > 0 {
 		w.next = tracker.newest.number + 1
 	}
@@ -56,20 +57,20 @@ func (p *Plan) Store(ctx context.Context, tracker *Tracker) error {
 			skip--
 			return nil
 		}
-		w.packer.added(p.entry(w.packer.lines, &row, limit), row.Number)
-		return w.storeWhile(ctx, w.packer.full)
+		w.packer.Added(p.entry(w.packer.Lines, &row, limit), row.Number)
+		return w.storeWhile(ctx, w.packer.Full)
 	})
 	if err != nil {
 		return err
 	}
-	return w.storeWhile(ctx, func() bool { return len(w.packer.rows) > 0 })
+	return w.storeWhile(ctx, func() bool { return w.packer.Len() > 0 })
 }
 
 // writer is one run of a send.
 type writer struct {
 	*Plan
 	tracker *Tracker
-	packer  *packer
+	packer  *content.Packer[int]
 	// next is the number of the next part, and stored the recipients before it.
 	next, stored int
 }
@@ -97,7 +98,7 @@ func (w *writer) storeWhile(ctx context.Context, more func() bool) error {
 }
 
 func (w *writer) nextPart() *v1alpha1.MessageBatch {
-	packed, rows := w.packer.cut()
+	packed, rows := w.packer.Cut()
 	number := strconv.Itoa(w.next)
 	w.next, w.stored = w.next+1, w.stored+len(rows)
 	annotations := map[string]string{
