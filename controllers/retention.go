@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/audience/fanout"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -92,6 +93,9 @@ func (r *Retention) reconcile(ctx context.Context, request ctrl.Request, object 
 // remove deletes exactly this version of a finished object, unless it is still needed.
 func (r *Retention) remove(ctx context.Context, object client.Object) (removed bool, err error) {
 	if r.Archive != nil && !r.Archive.Holds(object) {
+		return false, nil
+	}
+	if object.GetLabels()[v1alpha1.FanOutLabel] != "" && time.Since(object.GetCreationTimestamp().Time) < fanout.KeepBatchesFor {
 		return false, nil
 	}
 	if needed, err := r.neededToResume(ctx, object); needed || err != nil {

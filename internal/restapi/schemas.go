@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	schemaPrefix  = "#/components/schemas/"
-	messageSchema = "MessageSpec"
-	batchSchema   = "MessageBatchSpec"
+	schemaPrefix       = "#/components/schemas/"
+	messageSchema      = "MessageSpec"
+	batchSchema        = "MessageBatchSpec"
+	notificationSchema = "NotificationSpec"
 )
 
 // newSchemas describes the bodies of requests by the CRDs, which know every field's meaning and limits.
@@ -22,7 +23,7 @@ func newSchemas() (huma.Registry, error) {
 	registry := huma.NewMapRegistry(schemaPrefix, huma.DefaultSchemaNamer)
 	registry.RegisterTypeAlias(reflect.TypeFor[metav1.Time](), reflect.TypeFor[time.Time]())
 	registry.RegisterTypeAlias(reflect.TypeFor[metav1.MicroTime](), reflect.TypeFor[time.Time]())
-	for name, resource := range map[string]string{messageSchema: messages, batchSchema: batches} {
+	for name, resource := range map[string]string{messageSchema: messages, batchSchema: batches, notificationSchema: notifications} {
 		encoded, err := config.SpecSchema(resource)
 		if err != nil {
 			return nil, err

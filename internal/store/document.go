@@ -100,7 +100,7 @@ func (d messageDocument) withRecords(records []delivery.Record, _ bool, now time
 	next, status := *d.Message, records[0].Status()
 	next.Status = v1alpha1.MessageStatus{
 		DeliveryStatus: status,
-		ObjectStatus:   objectStatus(d.Status.ObjectStatus, d.Generation, status.Phase, status.Reason, status.Message, now),
+		ObjectStatus:   ObjectStatus(d.Status.ObjectStatus, d.Generation, status.Phase, status.Reason, status.Message, now),
 	}
 	return messageDocument{&next}, &v1alpha1.Message{TypeMeta: typeMeta(KindMessage), ObjectMeta: d.ObjectMeta, Status: next.Status}
 }
@@ -145,7 +145,7 @@ func (d batchDocument) withRecords(records []delivery.Record, storeFull bool, no
 		status.Reason, status.Message = v1alpha1.ReasonStoreFull, delivery.Sentence(status.Phase, v1alpha1.ReasonStoreFull)
 	}
 	status.Records = PackRecords(records)
-	status.ObjectStatus = objectStatus(d.Status.ObjectStatus, d.Generation, status.Phase, status.Reason, status.Message, now)
+	status.ObjectStatus = ObjectStatus(d.Status.ObjectStatus, d.Generation, status.Phase, status.Reason, status.Message, now)
 	next.Status = status
 	return batchDocument{&next}, &v1alpha1.MessageBatch{TypeMeta: typeMeta(KindBatch), ObjectMeta: d.ObjectMeta, Status: status}
 }

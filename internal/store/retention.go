@@ -11,7 +11,8 @@ import (
 	"github.com/pabal-dev/pabal/internal/content"
 )
 
-const defaultTTL = 24 * time.Hour
+// DefaultTTL is the default of ttlAfterFinished.
+const DefaultTTL = 24 * time.Hour
 
 // FinishedAt is when the last delivery of a Message or MessageBatch ended, or zero while any is open.
 func FinishedAt(object client.Object) time.Time { return documentOf(object).finishedAt() }
@@ -21,7 +22,7 @@ func Priority(object client.Object) v1alpha1.Priority { return documentOf(object
 
 // TTL is how long a Message or MessageBatch asks to stay once it has finished.
 func TTL(object client.Object) time.Duration {
-	return documentOf(object).defaults().TTLAfterFinished.Or(defaultTTL)
+	return documentOf(object).defaults().TTLAfterFinished.Or(DefaultTTL)
 }
 
 // ManagedByGitOps reports whether Argo CD, Flux or Helm would create the object

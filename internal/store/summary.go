@@ -63,9 +63,9 @@ func explain(status *v1alpha1.MessageBatchStatus, records []delivery.Record, pha
 	}
 }
 
-// objectStatus says a phase in the conditions that Flux reads: Ready false alone
+// ObjectStatus says a phase in the conditions that Flux reads: Ready false alone
 // is "in progress", so a failure needs Stalled as well.
-func objectStatus(before v1alpha1.ObjectStatus, generation int64, phase v1alpha1.Phase, reason v1alpha1.Reason, message string, now time.Time) v1alpha1.ObjectStatus {
+func ObjectStatus(before v1alpha1.ObjectStatus, generation int64, phase v1alpha1.Phase, reason v1alpha1.Reason, message string, now time.Time) v1alpha1.ObjectStatus {
 	conditions := slices.Clone(before.Conditions)
 	condition := metav1.Condition{
 		Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse,

@@ -18,6 +18,8 @@ type variant struct {
 	subject, body, html, url *field
 	data                     *data
 	alimtalk                 *alimtalk
+	// names lists the variables that any field may read.
+	names []string
 }
 
 // alimtalk is the compiled form of v1alpha1.Alimtalk.
@@ -65,7 +67,9 @@ func (c *variantCompiler) field(name, source string, format *format) *field {
 		return nil
 	}
 	var f *field
-	f, c.err = compileField(c.variant.label+", "+name, source, format, &c.variant.locale)
+	if f, c.err = compileField(c.variant.label+", "+name, source, format, &c.variant.locale); c.err == nil {
+		c.variant.names = append(c.variant.names, f.program.names...)
+	}
 	return f
 }
 
