@@ -44,7 +44,6 @@ rules:
   resources:
   - channelproviders
   - messagetemplates
-  - notifications
   - notificationtypes
   verbs:
   - list
@@ -57,6 +56,7 @@ rules:
   - messagebatches/status
   - messages/status
   - messagetemplates/status
+  - notifications/status
   - notificationtypes/status
   verbs:
   - update
@@ -73,6 +73,7 @@ rules:
   resources:
   - messagebatches
   - messages
+  - notifications
   verbs:
   - create
   - delete

@@ -34,6 +34,7 @@ func NewCommand() *cobra.Command {
 		newRetryCommand(target),
 		newHistoryCommand(target),
 		newStatsCommand(target),
+		newExplainCommand(target),
 		newRenderCommand(target),
 		newConsoleCommand(target),
 		newOperatorCommand(target),

@@ -42,6 +42,9 @@ func (o *APIOptions) addFlags(flags *pflag.FlagSet) {
 // setupAPI opens the two ways to the reporter, and the way to the collector.
 func (o *operator) setupAPI(ctx context.Context) error {
 	answers := &reporter.Reporter{Store: o.store, Archive: o.archive, DefaultRegion: o.DefaultRegion}
+	if o.fanout != nil {
+		answers.Held = o.fanout.Held
+	}
 	queries := &controllers.HistoryQueries{
 		Client: o.manager.GetClient(), Reporter: answers, Budget: o.store.Budget(), Loader: o.loader, Clock: clock.RealClock{},
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/audience"
 	"github.com/pabal-dev/pabal/internal/audience/erasure"
+	"github.com/pabal-dev/pabal/internal/audience/fanout"
 	"github.com/pabal-dev/pabal/internal/content/templates"
 	"github.com/pabal-dev/pabal/internal/destination"
 	"github.com/pabal-dev/pabal/internal/postgres"
@@ -56,6 +57,8 @@ type operator struct {
 	db      *postgres.DB
 	archive *archive.Archive
 	inbox   providers.Inbox
+	// fanout is nil without a database too.
+	fanout *fanout.Engine
 	// public and routes gather what the steps offer on the public address and in the REST API.
 	public *http.ServeMux
 	routes []restapi.Routes
@@ -96,6 +99,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupInbox,
 		o.setupAccounts,
 		o.setupSending,
+		o.setupNotifications,
 		o.setupFeedback,
 		o.setupRetention,
 		o.setupPreferences,
