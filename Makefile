@@ -19,7 +19,7 @@ run: controlplane build ## Start a control plane, the operator and a sandbox, an
 	@exec $(BIN)/pabal dev $(ARGS)
 
 .PHONY: test
-test: controlplane postgres chromium build ## Run every test.
+test: controlplane postgres rabbitmq chromium build ## Run every test.
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m ./...
 
 .PHONY: bench
@@ -86,6 +86,10 @@ postgres: ## Install PostgreSQL, unless there is one.
 .PHONY: chromium
 chromium: ## Install Chromium, unless there is one.
 	@hack/install-chromium.sh
+
+.PHONY: rabbitmq
+rabbitmq: ## Install RabbitMQ for the tests, unless there is one.
+	@hack/install-rabbitmq.sh $(BIN)
 
 # A tool is built from the version that hack/tools pins.
 $(BIN)/controller-gen: hack/tools/go.mod

@@ -43,6 +43,7 @@ rules:
   - pabal.dev
   resources:
   - channelproviders
+  - messagesources
   - messagetemplates
   - notificationtypes
   verbs:
@@ -81,6 +82,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - pabal.dev
+  resources:
+  - messagesources/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -104,6 +104,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupRetention,
 		o.setupPreferences,
 		o.setupServers,
+		o.setupSources,
 		o.setupAPI,
 	} {
 		if err := setup(ctx); err != nil {
