@@ -57,7 +57,10 @@ func (a *Account) Send(ctx context.Context, request *Request) (result Result) {
 		}
 		result = a.redactor.result(result, request)
 	}()
-	return a.provider.Send(ctx, request)
+	if result = a.provider.Send(ctx, request); result.TooLarge && request.HasReceipt() {
+		return a.provider.Send(ctx, request.WithoutReceipt())
+	}
+	return result
 }
 
 // ErrNoReports means that the vendor does not call back.

@@ -32,7 +32,9 @@ func Unsuited(cause error) Result {
 
 // OverLimit refuses content that is too large, and names the limit.
 func OverLimit(what string, size, limit int, unit string) Result {
-	return Refuse(fmt.Errorf("the %s has %d %s, and the vendor's limit is %d", what, size, unit, limit))
+	result := Refuse(fmt.Errorf("the %s has %d %s, and the vendor's limit is %d", what, size, unit, limit))
+	result.TooLarge = true
+	return result
 }
 
 // NotConnected is the result of a failure before any of the message left.

@@ -12,12 +12,14 @@ const (
 	Complained Objection = "Complained"
 	// Unsubscribed means that the recipient opted out with the vendor.
 	Unsubscribed Objection = "Unsubscribed"
+	// Refused means that the recipient had opted out before, so that the message never reached them.
+	Refused Objection = "Refused"
 )
 
 // Objected is the objection that a result brings or that its outcome implies, if any.
 func (r *Result) Objected() Objection {
 	if r.Outcome == v1alpha1.OutcomeOptedOut {
-		return Unsubscribed
+		return Refused
 	}
 	return r.Objection
 }

@@ -36,6 +36,8 @@ type Result struct {
 	// Unsuited is true for a refusal that another provider may not share, as of a
 	// foreign number at a Korean agency. Each then gets its turn before it counts.
 	Unsuited bool
+	// TooLarge is true for a refusal of content past the vendor's limit, for which the vendor was not called.
+	TooLarge bool
 }
 
 // wait is our own backoff, or the vendor's if that is longer.

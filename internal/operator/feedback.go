@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -28,14 +29,12 @@ func (o *operator) setupFeedback(context.Context) error {
 	if o.links.Base != "" {
 		o.sender.Tracker = &tracking.Tracker{Links: server.Links, Types: o.types.In}
 	}
-	refusals := &feedback.Refusals{Reports: reports, Namespace: o.Namespace, Log: log}
+	refusals := &feedback.Refusals{Reports: reports, Namespace: o.Namespace, Sharded: o.Shards > 1, Loaded: o.loader.Wait, Log: log}
 	o.sender.Refusals = refusals
-	return o.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		if o.loader.Wait(ctx) == nil {
-			refusals.Run(ctx)
-		}
+	return errors.Join(o.manager.Add(refusals), o.manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		refusals.Recover(ctx)
 		return nil
-	}))
+	})))
 }
 
 func (o *operator) regionOf(from delivery.Origin) string {

@@ -74,9 +74,7 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.Refuse(err)
 	}
-	if len(body) > maxPayload && request.HasReceipt() {
-		return p.Send(ctx, request.WithoutReceipt())
-	} else if len(body) > maxPayload {
+	if len(body) > maxPayload {
 		return providers.OverLimit("notification", len(body), maxPayload, "bytes")
 	}
 	token, err := p.tokens.Get(ctx)

@@ -68,9 +68,7 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.Refuse(err)
 	}
-	if len(plaintext) > maxPlaintext && request.HasReceipt() {
-		return p.Send(ctx, request.WithoutReceipt())
-	} else if len(plaintext) > maxPlaintext {
+	if len(plaintext) > maxPlaintext {
 		return providers.OverLimit("notification", len(plaintext), maxPlaintext, "bytes")
 	}
 	body, err := browser.encrypt(plaintext)

@@ -116,11 +116,14 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Expect(suppressed(v1alpha1.ChannelSMS, mobile)()).To(BeEmpty())
 	})
 
-	It("in Twilio's reply takes effect before the delivery fails", func() {
+	It("in Twilio's reply takes effect before the delivery fails, which does not count as one that arrived", func() {
 		addTwilioThatRefuses()
 		team.Add("Message", "first", text)
 		Eventually(team.MessageStatus("first")).Should(harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonOptedOut))
 		Expect(suppressed(v1alpha1.ChannelSMS, mobile)()).To(ConsistOf(suppression.OptedOut))
+		funnel := func() string { return api(http.MethodGet, "stats", "").Body }
+		Eventually(funnel).Should(ContainSubstring(`"queued":1`))
+		Consistently(funnel, 2*time.Second).ShouldNot(ContainSubstring(`"delivered":1`))
 	})
 
 	It("by a call to NHN Cloud's 080 number needs no message", func() {
@@ -138,13 +141,17 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Expect(suppressed(v1alpha1.ChannelEmail, kim)()).To(ConsistOf(suppression.Complained))
 	})
 
-	It("is not acknowledged while Postgres is down, though an outcome is", func() {
+	It("waits while Postgres is down, and holds up no outcome", func() {
 		addGateway()
+		addTwilioThatRefuses()
 		url := send("first", letter).ReportURL
 		end := outage()
+		team.Add("Message", "refused", text+", provider: twilio, purpose: mandatory")
+		Eventually(team.MessageStatus("refused")).Should(harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonOptedOut))
 		Expect(post(url, `{"status": "delivered"}`).Status).To(Equal(http.StatusOK))
 		Expect(post(url, `{"status": "complained"}`).Status).To(Equal(http.StatusServiceUnavailable))
 		end()
+		Eventually(suppressed(v1alpha1.ChannelSMS, mobile)).Should(ConsistOf(suppression.OptedOut))
 		Expect(post(url, `{"status": "complained"}`).Status).To(Equal(http.StatusOK))
 		Expect(suppressed(v1alpha1.ChannelEmail, kim)()).To(ConsistOf(suppression.Complained))
 	})
@@ -162,7 +169,6 @@ var _ = Describe("a refusal in a reply", func() {
 
 		operator = cluster.StartOperator(database.Flag())
 		Eventually(suppressed(v1alpha1.ChannelSMS, mobile)).Should(ConsistOf(suppression.OptedOut))
-		Eventually(engagement("first")).Should(have("OptedOutAt"))
 		Expect(api(http.MethodDelete, "suppressions/sms/"+mobile, "").Status).To(BeNumerically("<", 300))
 		operator.Kill().Wait(time.Minute)
 

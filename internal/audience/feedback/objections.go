@@ -27,6 +27,8 @@ var effects = map[delivery.Objection]struct {
 }{
 	delivery.Complained:   {suppression.Complained, archive.Complained},
 	delivery.Unsubscribed: {suppression.OptedOut, archive.OptedOut},
+	// There is no event, which would count the delivery as one that arrived.
+	delivery.Refused: {reason: suppression.OptedOut},
 }
 
 // Reports stands before the store, and gives effect to the objections among a vendor's reports.
@@ -67,12 +69,10 @@ type objector struct {
 func (r *Reports) take(ctx context.Context, from delivery.Origin, report delivery.Report) (err error) {
 	effect := effects[report.Objected()]
 	who := &objector{namespace: from.Namespace, address: suppression.Address{Channel: v1alpha1.ChannelSMS, To: report.To}}
-	var events []archive.Engagement
 	if report.To == "" {
 		if who, err = r.recipientOf(ctx, from, report.Reference); who == nil {
 			return err
 		}
-		events = append(events, archive.Engagement{Delivery: positionOf(report.Reference), Event: effect.event})
 	}
 	uid, err := r.DB.NamespaceUID(ctx, who.namespace)
 	if errors.Is(err, postgres.ErrNoNamespace) {
@@ -81,10 +81,16 @@ func (r *Reports) take(ctx context.Context, from delivery.Origin, report deliver
 		return err
 	}
 	return r.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) error {
-		if err := marketing.OptOut(ctx, tx, uid, who.subscriber, who.address, effect.reason); err != nil {
-			return err
+		if report.Objected() == delivery.Refused {
+			if first, err := noteRefusal(ctx, tx, report.Reference); !first {
+				return err
+			}
+		} else if report.To == "" {
+			if err := archive.Engage(ctx, tx, []archive.Engagement{{Delivery: positionOf(report.Reference), Event: effect.event}}); err != nil {
+				return err
+			}
 		}
-		return archive.Engage(ctx, tx, events)
+		return marketing.OptOut(ctx, tx, uid, who.subscriber, who.address, effect.reason)
 	})
 }
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	"github.com/jackc/pgx/v5"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
@@ -23,7 +23,11 @@ type Refusals struct {
 	Reports *Reports
 	// Namespace is the operator's, where shared providers are.
 	Namespace string
-	Log       logr.Logger
+	// Sharded is true if replicas other than the leader send. No election follows their end, so Start recovers.
+	Sharded bool
+	// Loaded returns once the store holds every object that existed at start.
+	Loaded func(context.Context) error
+	Log    logr.Logger
 
 	mu   sync.Mutex
 	owed []refusal
@@ -32,8 +36,6 @@ type Refusals struct {
 type refusal struct {
 	from    delivery.Origin
 	attempt delivery.Reference
-	// recovered is true if an earlier process saw it, and may have stored it.
-	recovered bool
 }
 
 // Take stores a refusal now, or else as soon as it can be.
@@ -49,14 +51,25 @@ func (r *Refusals) owe(refusals ...refusal) {
 	r.owed = append(r.owed, refusals...)
 }
 
-// Run stores what is owed until ctx ends. The store must hold every object that existed at start.
-func (r *Refusals) Run(ctx context.Context) {
-	for _, object := range r.Reports.Store.Objects() {
-		if ctx.Err() == nil {
+// Recover takes up the refusals that a process which has ended may not have stored.
+func (r *Refusals) Recover(ctx context.Context) {
+	if r.Loaded(ctx) == nil {
+		for _, object := range r.Reports.Store.Objects() {
 			r.owe(r.refusalsIn(object)...)
 		}
 	}
+}
+
+// NeedLeaderElection implements manager.LeaderElectionRunnable: with shards, every replica sends.
+func (*Refusals) NeedLeaderElection() bool { return false }
+
+// Start stores what is owed until ctx ends.
+func (r *Refusals) Start(ctx context.Context) error {
+	if r.Sharded {
+		r.Recover(ctx)
+	}
 	wait.UntilWithContext(ctx, r.settle, postgres.ReconnectEvery)
+	return nil
 }
 
 func (r *Refusals) settle(ctx context.Context) {
@@ -78,14 +91,14 @@ func (r *Refusals) settle(ctx context.Context) {
 func (r *Refusals) store(ctx context.Context, refused refusal) error {
 	ctx, cancel := context.WithTimeout(ctx, postgres.CallTimeout)
 	defer cancel()
-	if refused.recovered {
-		// Storing it a second time would undo a consent that was given since.
-		row := &archive.Row{Position: positionOf(refused.attempt)}
-		if err := r.Reports.Archive.AddEngagement(ctx, []*archive.Row{row}); err != nil || row.OptedOutAt != nil {
-			return err
-		}
-	}
-	return r.Reports.take(ctx, refused.from, delivery.Report{Reference: refused.attempt, Result: delivery.Result{Objection: delivery.Unsubscribed}})
+	return r.Reports.take(ctx, refused.from, delivery.Report{Reference: refused.attempt, Result: delivery.Result{Objection: delivery.Refused}})
+}
+
+// noteRefusal reports whether an attempt's refusal is new.
+func noteRefusal(ctx context.Context, tx pgx.Tx, attempt delivery.Reference) (bool, error) {
+	tag, err := tx.Exec(ctx, `INSERT INTO refusals (uid, index, claim) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		postgres.UUID(attempt.UID), attempt.Index, attempt.Claim)
+	return tag.RowsAffected() > 0, err
 }
 
 func wasRefused(record delivery.Record) bool {
@@ -113,7 +126,7 @@ func (r *Refusals) refusalsIn(object *store.Object) (refusals []refusal) {
 			if attempt.Provider.Shared {
 				from.Namespace = r.Namespace
 			}
-			refusals = append(refusals, refusal{from: from, attempt: view.Reference(index, attempt.Claim), recovered: true})
+			refusals = append(refusals, refusal{from: from, attempt: view.Reference(index, attempt.Claim)})
 		}
 	}
 	return refusals
