@@ -19,7 +19,7 @@ var _ = Describe("an entry", func() {
 			Device: &v1alpha1.Device{Platform: v1alpha1.PlatformFCM}, Priority: v1alpha1.PriorityLow, Purpose: v1alpha1.PurposeMarketing,
 			Category: "c", SendAt: v1alpha1.NewTime(now), ExpiresAt: v1alpha1.NewTime(now.Add(time.Hour)), Retry: &v1alpha1.Retry{},
 			OnUnknownOutcome: v1alpha1.UnknownOutcomeFail, Fallback: []v1alpha1.Fallback{{Channel: v1alpha1.ChannelSMS}},
-			IdempotencyKey: "k", Sensitive: true,
+			IdempotencyKey: "k", Sensitive: true, Subscriber: "u1", NotificationType: "news",
 		}
 		var unset []string
 		for field, value := range reflect.ValueOf(defaults).Fields() {

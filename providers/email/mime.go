@@ -31,7 +31,9 @@ func (s Sender) Compose(out *bytes.Buffer, request *providers.Request, now time.
 	m.header("Reply-To", options.ReplyTo)
 	m.header("Subject", subjectHeader(request.Content.Subject))
 	for name, value := range UnsubscribeHeaders(request) {
-		m.header(name, value)
+		// Readers drop the fold from a URL, which only a very long id makes too long for a line.
+		const longestURL = 970
+		m.header(name, string(bytes.Join(slices.Collect(slices.Chunk([]byte(value), longestURL)), []byte(fold))))
 	}
 	m.header("MIME-Version", "1.0")
 	if len(options.Attachments) == 0 {

@@ -22,6 +22,8 @@ type Arrival struct {
 	Attempt   int              `json:"attempt"`
 	Content   v1alpha1.Content `json:"content"`
 	ReportURL string           `json:"reportURL"`
+	// MailHeaders are those of marketing email.
+	MailHeaders map[string]string `json:"headers"`
 
 	Header http.Header `json:"-"`
 	At     time.Time   `json:"-"`
