@@ -44,6 +44,8 @@ var scenarios = []scenario{
 	{name: "bulk-smtp", unit: "a second", baseline: "a bare net/smtp client", run: bulkSMTP},
 	{name: "critical", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", run: criticalDuringBulk},
 	{name: "rest", unit: "a second", baseline: "River, single inserts", run: restRate},
+	{name: "replicas", unit: "a second", baseline: "one replica", run: replicaRate},
+	{name: "cost", unit: "µs of CPU in a batch", lowerIsBetter: true, baseline: "a Message", onRequest: true, run: cost},
 	{name: "million", unit: "MB of memory", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: million},
 	{name: "history", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: history},
 }

@@ -56,13 +56,19 @@ func serveReceiver() {
 	seen := &ledger{tally: tally{FirstAt: map[int]int64{}}}
 	bodies := sync.Pool{New: func() any { return &bytes.Buffer{} }}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /send", func(_ http.ResponseWriter, r *http.Request) {
+	send := func(_ http.ResponseWriter, r *http.Request) {
 		body := bodies.Get().(*bytes.Buffer)
 		defer bodies.Put(body)
 		body.Reset()
 		if _, err := body.ReadFrom(r.Body); err == nil {
 			seen.note(body.Bytes())
 		}
+	}
+	mux.HandleFunc("POST /send", send)
+	mux.HandleFunc("POST /send/{delay}", func(w http.ResponseWriter, r *http.Request) {
+		delay, _ := time.ParseDuration(r.PathValue("delay"))
+		time.Sleep(delay)
+		send(w, r)
 	})
 	mux.HandleFunc("GET /await/{count}", func(_ http.ResponseWriter, r *http.Request) {
 		for count, _ := strconv.Atoi(r.PathValue("count")); seen.recipients() < count && r.Context().Err() == nil; {
@@ -163,6 +169,9 @@ func (r *rig) startReceiver() error {
 }
 
 func (r receiver) sendURL() string { return "http://" + r.web + "/send" }
+
+// slowURL takes a while over each message.
+func (r receiver) slowURL(delay time.Duration) string { return r.sendURL() + "/" + delay.String() }
 
 // await returns once count different recipients have a message.
 func (r receiver) await(ctx context.Context, count int) error {

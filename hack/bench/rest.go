@@ -21,15 +21,34 @@ func restRate(ctx context.Context, r *rig) (m measurement, err error) {
 		return m, err
 	}
 
-	token, err := r.plane.IssueToken(ctx, tenant, "pabal-sender")
+	send, err := r.restCaller(ctx)
 	if err != nil {
 		return m, err
 	}
 	if err := r.startPabal(ctx, r.webhookProvider(bulkConnections)); err != nil {
 		return m, err
 	}
+	m.pabal, err = r.receiver.rate(ctx, count, func() error {
+		if err := inParallel(ctx, clients, count, send); err != nil {
+			return err
+		}
+		return r.awaitRecorded(ctx, count)
+	})
+	if err != nil {
+		return m, err
+	}
+	m.notes, err = r.etcdWrites(ctx)
+	return m, err
+}
+
+// restCaller returns what sends the nth message to the REST API.
+func (r *rig) restCaller(ctx context.Context) (func(worker, n int) error, error) {
+	token, err := r.plane.IssueToken(ctx, tenant, "pabal-sender")
+	if err != nil {
+		return nil, err
+	}
 	callers := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
-	send := func(_, n int) error {
+	return func(_, n int) error {
 		body, err := json.Marshal(singleSend(n, ""))
 		if err != nil {
 			return err
@@ -44,16 +63,5 @@ func restRate(ctx context.Context, r *rig) (m measurement, err error) {
 		}
 		_, err = exchange(callers, request)
 		return err
-	}
-	m.pabal, err = r.receiver.rate(ctx, count, func() error {
-		if err := inParallel(ctx, clients, count, send); err != nil {
-			return err
-		}
-		return r.awaitRecorded(ctx, count)
-	})
-	if err != nil {
-		return m, err
-	}
-	m.notes, err = r.etcdWrites(ctx)
-	return m, err
+	}, nil
 }

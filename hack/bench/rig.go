@@ -37,9 +37,12 @@ type rig struct {
 	kube     client.WithWatch
 	receiver receiver
 
-	operator   *exec.Cmd
-	metricsURL string
-	apiURL     string
+	// flags are given to each operator besides the defaults.
+	flags       []string
+	databaseURL string
+	operator    *exec.Cmd
+	metricsURL  string
+	apiURL      string
 
 	cleanups []func() error
 }
@@ -101,8 +104,8 @@ func (r *rig) webhookProvider(concurrency int32) v1alpha1.ChannelProviderSpec {
 	}
 }
 
-// startPabal starts the operator with its default flags, and returns once it is ready to send email through the provider.
-func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec) error {
+// startOperator adds a replica, which is then the one that the rig talks to.
+func (r *rig) startOperator(ctx context.Context) error {
 	metricsAddress, metricsErr := freeport.Address()
 	apiAddress, apiErr := freeport.Address()
 	if err := errors.Join(metricsErr, apiErr); err != nil {
@@ -110,27 +113,35 @@ func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec)
 	}
 	metrics, api := metricsAddress.String(), apiAddress.String()
 	r.metricsURL, r.apiURL = "http://"+metrics+"/metrics", "http://"+api
-	r.operator = r.pabal(ctx, "operator", "--allow-destinations=127.0.0.0/8", "--public-address=0", "--health-address=0",
+	operator := r.pabal(ctx, "operator", "--allow-destinations=127.0.0.0/8", "--public-address=0", "--health-address=0",
 		"--metrics-address="+metrics, "--metrics-secure=false", "--api-address="+api, "--pprof-address="+*profile)
-	databaseURL := ""
+	operator.Args, r.operator = append(operator.Args, r.flags...), operator
+	var log bytes.Buffer
+	operator.Env, operator.Stderr = append(os.Environ(), "PABAL_DATABASE_URL="+r.databaseURL), &log
+	if err := operator.Start(); err != nil {
+		return err
+	}
+	r.atEnd(func() error {
+		if err := errors.Join(operator.Process.Signal(syscall.SIGTERM), operator.Wait()); err != nil {
+			return fmt.Errorf("the operator: %w\n%s", err, &log)
+		}
+		return nil
+	})
+	return nil
+}
+
+// startPabal starts the operator with its default flags, and returns once it is ready to send email through the provider.
+func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec) error {
 	if *withArchive {
 		database, err := r.startPostgres(ctx, "archive")
 		if err != nil {
 			return err
 		}
-		databaseURL = database.URL
+		r.databaseURL = database.URL
 	}
-	var log bytes.Buffer
-	r.operator.Env, r.operator.Stderr = append(os.Environ(), "PABAL_DATABASE_URL="+databaseURL), &log
-	if err := r.operator.Start(); err != nil {
+	if err := r.startOperator(ctx); err != nil {
 		return err
 	}
-	r.atEnd(func() error {
-		if err := errors.Join(r.operator.Process.Signal(syscall.SIGTERM), r.operator.Wait()); err != nil {
-			return fmt.Errorf("the operator: %w\n%s", err, &log)
-		}
-		return nil
-	})
 
 	spec.Channels = []v1alpha1.Channel{v1alpha1.ChannelEmail}
 	provider := &v1alpha1.ChannelProvider{ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: providerName}, Spec: spec}
