@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
-var historyRows = flag.Int("history-rows", 10_000_000, "archived deliveries that the scenario history searches")
+var historyRows = flag.Int("history-rows", 10_000_000, "archived deliveries in the scenarios history and stats")
 
 // Limits, in milliseconds.
 const (
@@ -27,35 +28,46 @@ const (
 	firstPageLimit = 200
 )
 
-// history times lookups and first pages in an archive with PostgreSQL's default settings.
-func history(ctx context.Context, r *rig) (m measurement, err error) {
+// openHistory starts an archive with PostgreSQL's default settings, and fills it. It lasts until ctx ends.
+func openHistory(ctx context.Context, r *rig, laid spread, notes io.Writer) (*archive.Archive, error) {
 	database, err := r.startPostgres(ctx, "history", "max_wal_size=4GB") // Only the load is quicker for it.
 	if err != nil {
-		return m, err
+		return nil, err
 	}
 	db, err := postgres.Open(database.URL, func(_ context.Context, name string) (uuid.UUID, error) { return md5.Sum([]byte(name)), nil }, logr.Discard())
 	if err != nil {
-		return m, err
+		return nil, err
 	}
-	defer db.Close()
+	context.AfterFunc(ctx, db.Close)
 	archived := archive.New(db, archive.Options{Retention: archive.DefaultRetention})
-	connected, disconnect := context.WithCancel(ctx)
-	defer disconnect()
-	go db.Start(connected) //nolint:errcheck // It never fails.
+	go db.Start(ctx) //nolint:errcheck // It never fails.
 	err = until(ctx, func(ctx context.Context) (bool, error) {
 		_, err := archived.Search(ctx, archive.Query{})
 		return !errors.Is(err, postgres.ErrUnavailable), nil
 	})
 	if err != nil {
-		return m, err
+		return nil, err
 	}
+	began := time.Now()
+	if err := loadHistory(ctx, database.URL, laid); err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(notes, "%d rows, loaded in %.0f s.", laid.rounds*roundSize, time.Since(began).Seconds())
+	return archived, nil
+}
 
-	rounds, began := max(10, scaled(*historyRows)/roundSize), time.Now()
-	if err := loadHistory(ctx, database.URL, rounds); err != nil {
+func historyRounds() int { return max(10, scaled(*historyRows)/roundSize) }
+
+// history times lookups and first pages.
+func history(ctx context.Context, r *rig) (m measurement, err error) {
+	ctx, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	var notes strings.Builder
+	rounds := historyRounds()
+	archived, err := openHistory(ctx, r, spread{rounds: rounds, span: archive.DefaultRetention - 24*time.Hour, categories: 20}, &notes)
+	if err != nil {
 		return m, err
 	}
-	var notes strings.Builder
-	fmt.Fprintf(&notes, "%d rows, loaded in %.0f s.", rounds*roundSize, time.Since(began).Seconds())
 
 	m.baseline = lookupLimit
 	for _, lookup := range lookups(rounds) {
@@ -123,6 +135,7 @@ func lookups(rounds int) []search {
 		by("a Message's id", func() filter { return filter{ID: fmt.Sprint("o-", message())} }),
 		by("an entry's id", func() filter { return filter{ID: fmt.Sprintf("o-%d:%d", batch(), random.IntN(batchSize))} }),
 		by("address", func() filter { return filter{To: strings.ToUpper(recipient(entry() * 7919 % people))} }),
+		by("subscriber", func() filter { return filter{Subscriber: fmt.Sprint("u", entry()*7919%people)} }),
 		by("key", func() filter { return filter{Key: fmt.Sprint("key-", message())} }),
 		by("vendor's id", func() filter { return filter{ProviderMessageID: fmt.Sprintf("%x", md5.Sum(fmt.Append(nil, entry())))} }),
 	}

@@ -3,19 +3,14 @@ package archive
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/stats"
 )
-
-const longestCategory = 63
 
 // countKey is the key of the table counts.
 type countKey struct {
@@ -48,17 +43,12 @@ func (c *countChanges) add(namespace uuid.UUID, row *deliveryRow, times int64) {
 	c.last.Add(stats.Count(&row.record, row.engagement), times)
 }
 
-// class has an invalid entry's channel or category, which may be of any length, as none.
 func (r *deliveryRow) class() stats.Class {
+	key := r.tallyKey()
 	decisive, _ := r.record.Decisive()
-	class := stats.Class{Provider: postgres.Text(decisive.Provider.Name), Outcome: stats.OutcomeOf(&r.record), Signals: r.signals}
-	if slices.Contains(channels, v1alpha1.Channel(r.channel)) {
-		class.Channel = v1alpha1.Channel(r.channel)
+	return stats.Class{
+		Channel: key.channel, Category: key.category, Provider: postgres.Text(decisive.Provider.Name), Outcome: stats.OutcomeOf(&r.record), Signals: r.signals,
 	}
-	if utf8.RuneCountInString(r.category) <= longestCategory {
-		class.Category = r.category
-	}
-	return class
 }
 
 var countColumns = []string{

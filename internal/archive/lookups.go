@@ -31,7 +31,7 @@ const (
 // or whose namespace is gone or is another by now, it returns ErrNotArchived.
 func (a *Archive) Entry(ctx context.Context, at Position) (namespace string, entry content.Entry, record delivery.Record, err error) {
 	if at.Index < 0 || at.Index >= v1alpha1.MaxBatchEntries || a.pastRetention(at.Created) {
-		return "", entry, record, ErrNotArchived
+		return "", content.Entry{}, delivery.Record{}, ErrNotArchived
 	}
 	var owner [16]byte
 	var kept keptSpec
@@ -40,15 +40,15 @@ func (a *Archive) Entry(ctx context.Context, at Position) (namespace string, ent
 			Scan(&owner, &namespace, &kept.spec, &kept.entries, recordScanner{&record})
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
-		return "", entry, record, ErrNotArchived
+		return "", content.Entry{}, delivery.Record{}, ErrNotArchived
 	} else if err != nil {
-		return "", entry, record, fmt.Errorf("reading an archived delivery: %w", err)
+		return "", content.Entry{}, delivery.Record{}, fmt.Errorf("reading an archived delivery: %w", err)
 	}
 	switch current, err := a.db.NamespaceUID(ctx, namespace); {
 	case err != nil && !errors.Is(err, postgres.ErrNoNamespace):
-		return "", entry, record, err
+		return "", content.Entry{}, delivery.Record{}, err
 	case err != nil || current != owner:
-		return "", entry, record, ErrNotArchived
+		return "", content.Entry{}, delivery.Record{}, ErrNotArchived
 	}
 	entry, err = kept.entry(at.Index)
 	return namespace, entry, record, err

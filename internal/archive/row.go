@@ -90,23 +90,6 @@ func (r *deliveryRow) addTerm(namespace string, field Field, value string) {
 	}
 }
 
-var deliveryColumns = []string{
-	"created", "uid", "index", "channel", "address", "category", "template", "priority", "idempotency_key", "record", "reported", "terms",
-	"tenant", "subscriber", "signals", "erased", "engagement",
-	"phase", "reason", "provider", "sent_at", "delivered_at",
-}
-
-// values go with deliveryColumns. The last five repeat the record, for SQL to read.
-func (r *deliveryRow) values(into []any) []any {
-	decisive, _ := r.record.Decisive()
-	return append(into,
-		postgres.Timestamp(r.Created), postgres.UUID(r.UID), int16(r.Index), r.channel, r.address, r.category, r.template, r.priority, r.key,
-		store.PackRecord(&r.record), r.reported, r.terms,
-		r.tenant, r.subscriber, int16(r.signals), r.erased, r.engagement,
-		string(r.record.Phase), postgres.Text(string(r.record.Reason)), postgres.Text(decisive.Provider.Name),
-		postgres.Timestamp(r.record.SentAt), postgres.Timestamp(r.record.DeliveredAt))
-}
-
 const selectDelivery = `d.created, d.uid, d.index, d.channel, d.address, d.category, d.template, d.priority, d.idempotency_key,
 	d.record, d.reported, d.terms, d.tenant, d.subscriber, d.signals, d.erased, d.engagement`
 

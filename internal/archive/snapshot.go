@@ -112,6 +112,7 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 		return err
 	}
 	var fresh, changed []*snapshot
+	var added int
 	for _, s := range snapshots {
 		before, isKnown := archived[s.object.UID]
 		if isKnown && !s.supersedes(before) {
@@ -125,7 +126,7 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 			changed = append(changed, s)
 			known.add(s.position())
 		} else {
-			fresh = append(fresh, s)
+			fresh, added = append(fresh, s), added+len(s.view.Records)
 		}
 	}
 
@@ -133,7 +134,7 @@ func (w *writer) store(ctx context.Context, tx pgx.Tx, snapshots []*snapshot) er
 	if err != nil {
 		return err
 	}
-	var change rewrite
+	change := rewrite{added: make([]deliveryRow, 0, added)}
 	dead := deadAddresses{}
 	for _, s := range slices.Concat(fresh, changed) {
 		if s.inherited, err = s.hasInherited(ctx, tx, rows[s.object.UID]); err != nil {
@@ -177,7 +178,6 @@ func (w *writer) compare(change *rewrite, s *snapshot, archived []deliveryRow) {
 	if s.inherited {
 		records = nil
 	}
-	change.added = slices.Grow(change.added, max(len(records)-len(archived), 0))
 	for i, record := range records {
 		if s.gone {
 			record.Abandon(true, now)
@@ -191,6 +191,9 @@ func (w *writer) compare(change *rewrite, s *snapshot, archived []deliveryRow) {
 	}
 	for i := len(records); i < len(archived); i++ {
 		change.remove(s.namespace, &archived[i])
+	}
+	if len(archived) > 0 && len(records) > len(archived) {
+		change.recount(s.position())
 	}
 }
 

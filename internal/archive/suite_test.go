@@ -21,6 +21,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 	"github.com/pabal-dev/pabal/test/harness"
 )
@@ -51,13 +52,15 @@ var _ = BeforeEach(func() {
 // replica is an archive that follows a store, to which specs show versions as a watch would.
 type replica struct {
 	*archive.Archive
+	db    *postgres.DB
 	store *store.Store
 	stop  func()
 }
 
 func startReplica(retention time.Duration, existing ...client.Object) *replica {
 	GinkgoHelper()
-	history := archive.New(database.Open(), archive.Options{Retention: retention, Log: GinkgoLogr})
+	db := database.Open()
+	history := archive.New(db, archive.Options{Retention: retention, Log: GinkgoLogr})
 	// The store never runs, so it calls no API server.
 	objects, err := store.New(&rest.Config{}, store.NewBudget(store.DefaultBudget, clock.RealClock{}), GinkgoLogr)
 	Expect(err).NotTo(HaveOccurred())
@@ -68,7 +71,7 @@ func startReplica(retention time.Duration, existing ...client.Object) *replica {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { history.Follow(ctx, objects) })
-	r := &replica{Archive: history, store: objects, stop: func() {
+	r := &replica{Archive: history, db: db, store: objects, stop: func() {
 		cancel()
 		running.Wait()
 	}}

@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
@@ -67,16 +66,18 @@ func deliveriesOfOne(ctx context.Context, tx pgx.Tx, object Position) ([]deliver
 type rewrite struct {
 	removed positions
 	added   []deliveryRow
-	// recounted lists, once each, the objects in which a delivery came, went, or changed its channel or phase.
+	// recounted lists, once each, the objects in which a delivery went, or changed its channel or phase.
 	recounted positions
 	listed    map[uuid.UUID]bool
+	tallies   tallies
 	counts    countChanges
 }
 
+// add takes an object's deliveries in turn. If it has others already, it needs a recount too.
 func (w *rewrite) add(namespace uuid.UUID, row deliveryRow) {
 	w.counts.add(namespace, &row, 1)
+	w.tallies.add(namespace, &row)
 	w.added = append(w.added, row)
-	w.recount(row.Position)
 }
 
 func (w *rewrite) remove(namespace uuid.UUID, row *deliveryRow) {
@@ -109,24 +110,11 @@ func (w *rewrite) recount(at Position) {
 	}
 }
 
-const (
-	deleteDeliveries = `WITH removed AS (
+const deleteDeliveries = `WITH removed AS (
 			DELETE FROM deliveries d USING unnest($1::timestamptz[], $2::uuid[], $3::smallint[]) AS p (created, uid, index)
 			WHERE (d.created, d.uid, d.index) = (p.created, p.uid, p.index) RETURNING d.created, d.uid, d.index, d.terms)
 		DELETE FROM terms t USING (SELECT unnest(terms) AS term, created, uid, index FROM removed) r
 		WHERE (t.term, t.created, t.uid, t.index) = (r.term, r.created, r.uid, r.index)`
-
-	deleteTallies = `DELETE FROM tallies t USING unnest($1::timestamptz[], $2::uuid[]) AS p (created, uid)
-		WHERE (t.created, t.uid) = (p.created, p.uid)`
-
-	// An invalid entry's channel or category, which may be of any length, is tallied as none.
-	insertTallies = `INSERT INTO tallies (created, uid, namespace, channel, phase, category, indexes)
-		SELECT p.created, p.uid, (SELECT namespace FROM objects WHERE created = p.created AND uid = p.uid), t.*
-		FROM unnest($1::timestamptz[], $2::uuid[]) AS p (created, uid),
-		LATERAL (SELECT CASE WHEN channel = ANY ($3::text[]) THEN channel ELSE '' END, phase,
-				CASE WHEN char_length(category) <= 63 THEN category ELSE '' END, array_agg(index ORDER BY index)
-			FROM deliveries WHERE created = p.created AND uid = p.uid GROUP BY 1, 2, 3) t`
-)
 
 // apply writes a changed row anew, which costs Postgres what an update would and lets COPY carry it.
 func (w *rewrite) apply(ctx context.Context, tx pgx.Tx) error {
@@ -143,42 +131,12 @@ func (w *rewrite) apply(ctx context.Context, tx pgx.Tx) error {
 			return fmt.Errorf("writing terms: %w", err)
 		}
 	}
-	if len(w.recounted.uids) > 0 {
-		var batch pgx.Batch
-		batch.Queue(deleteTallies, w.recounted.created, w.recounted.uids)
-		batch.Queue(insertTallies, w.recounted.created, w.recounted.uids, v1alpha1.Channels())
-		if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
-			return fmt.Errorf("writing tallies: %w", err)
-		}
+	err := w.tallies.write(ctx, tx)
+	if err == nil {
+		err = tallyAgain(ctx, tx, w.recounted)
+	}
+	if err != nil {
+		return fmt.Errorf("writing tallies: %w", err)
 	}
 	return w.counts.write(ctx, tx)
-}
-
-func copyDeliveries(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
-	var values []any
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"deliveries"}, deliveryColumns, pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
-		values = rows[i].values(values[:0])
-		return values, nil
-	}))
-	return err
-}
-
-func copyTerms(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
-	var values []any
-	next := 0 // of the terms of rows[0]
-	columns := []string{"term", "created", "uid", "index", "facets"}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"terms"}, columns, pgx.CopyFromFunc(func() ([]any, error) {
-		for len(rows) > 0 && next == len(rows[0].terms) {
-			rows, next = rows[1:], 0
-		}
-		if len(rows) == 0 {
-			return nil, nil
-		}
-		row := &rows[0]
-		facets, _ := Facets(row.category, v1alpha1.Channel(row.channel), row.record.Phase)
-		values = append(values[:0], row.terms[next], postgres.Timestamp(row.Created), postgres.UUID(row.UID), int16(row.Index), facets)
-		next++
-		return values, nil
-	}))
-	return err
 }
