@@ -48,6 +48,7 @@ var scenarios = []scenario{
 	{name: "cost", unit: "µs of CPU in a batch", lowerIsBetter: true, baseline: "a Message", onRequest: true, run: cost},
 	{name: "million", unit: "MB of memory", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: million},
 	{name: "history", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: history},
+	{name: "stats", unit: "ms at worst", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: statistics},
 }
 
 var (
