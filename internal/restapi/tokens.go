@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	tokenPath            = "subscribers/{id}/token"
 	tokenSchema          = "SubscriberTokenRequest"
 	defaultTokenLifetime = time.Hour
 	maxTokenLifetime     = 24 * time.Hour
@@ -51,7 +52,7 @@ func TokenRoutes(inboxes *inbox.Store, issuer pass.Issuer) Routes {
 			"ttl": {Type: huma.TypeString, Description: "How long the token lasts, from 1s to 24h. The default is 1h."},
 		}}
 		register(s, route{
-			id: "createSubscriberToken", method: http.MethodPost, path: "subscribers/{id}/token",
+			id: "createSubscriberToken", method: http.MethodPost, path: tokenPath,
 			summary: "Get a token for a subscriber's own browser or app", needs: always("create", "subscribertokens"),
 			status: http.StatusOK, body: tokenSchema, maxBody: 1 << 20,
 		}, func(ctx context.Context, input *tokenInput) (*tokenOutput, error) {
@@ -70,6 +71,7 @@ func TokenRoutes(inboxes *inbox.Store, issuer pass.Issuer) Routes {
 			}
 			return &tokenOutput{"no-store", SubscriberToken{issuer.Issue(admitted), admitted.ExpiresAt.UTC().Truncate(time.Second)}}, nil
 		})
+		s.api.OpenAPI().Paths[namespaced+tokenPath].Post.RequestBody.Required = false
 	}
 }
 

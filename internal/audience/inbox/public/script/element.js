@@ -69,7 +69,8 @@ class PabalInbox extends HTMLElement {
   #blank = h("div", { class: "blank" });
   #panel = h("div", {
     id: "panel", part: "panel", popover: "", role: "dialog", "aria-labelledby": "title", tabindex: "-1", autofocus: "",
-    beforetoggle: () => this.#place(), toggle: () => this.#render(), keydown: (event) => this.#moveFocus(event),
+    beforetoggle: (event) => (event.newState === "open" ? this.#place() : this.#returnFocus()),
+    toggle: () => this.#render(), keydown: (event) => this.#moveFocus(event),
   }, h("header", {}, this.#title, this.#markAll, this.#close), this.#notice, h("div", { class: "scroller" }, this.#list, this.#older, this.#blank));
   #announcer = h("span", { class: "unseen", "aria-live": "polite" });
 
@@ -170,6 +171,11 @@ class PabalInbox extends HTMLElement {
     this.#panel.style.setProperty("--bell-left", `${bell.left}px`);
     this.#panel.style.setProperty("--bell-right", `${bell.right}px`);
     this.#panel.classList.toggle("rightward", bell.left < innerWidth / 2);
+  }
+
+  // A popover does this by itself, but not within a shadow root.
+  #returnFocus() {
+    if (this.#panel.contains(this.shadowRoot.activeElement)) this.#bell.focus();
   }
 
   #moveFocus(event) {
