@@ -148,6 +148,11 @@ func criticalDuringBulk(ctx context.Context, r *rig) (measurement, error) {
 	if err != nil {
 		return measurement{}, err
 	}
+	return r.criticalDuring(ctx, send, count, count, limit)
+}
+
+// criticalDuring times critical Messages, to recipients from first on, while send reaches count others.
+func (r *rig) criticalDuring(ctx context.Context, send func() error, first, count int, limit float64) (measurement, error) {
 	var finished atomic.Bool
 	created := map[int]time.Time{}
 	var group errgroup.Group
@@ -157,8 +162,8 @@ func criticalDuringBulk(ctx context.Context, r *rig) (measurement, error) {
 	})
 	group.Go(func() error {
 		return paced(ctx, count, func(n int) (bool, error) {
-			created[count+n] = time.Now()
-			return !finished.Load(), r.kube.Create(ctx, newMessage(count+n, v1alpha1.PriorityCritical))
+			created[first+n] = time.Now()
+			return !finished.Load(), r.kube.Create(ctx, newMessage(first+n, v1alpha1.PriorityCritical))
 		})
 	})
 	if err := group.Wait(); err != nil {

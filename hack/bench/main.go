@@ -46,6 +46,8 @@ var scenarios = []scenario{
 	{name: "rest", unit: "a second", baseline: "River, single inserts", run: restRate},
 	{name: "replicas", unit: "a second", baseline: "one replica", run: replicaRate},
 	{name: "cost", unit: "µs of CPU in a batch", lowerIsBetter: true, baseline: "a Message", onRequest: true, run: cost},
+	{name: "fanout", unit: "a second", baseline: "River, bulk insert", onRequest: true, run: fanOut},
+	{name: "fanout-critical", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: criticalDuringFanOut},
 	{name: "million", unit: "MB of memory", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: million},
 	{name: "history", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: history},
 	{name: "stats", unit: "ms at worst", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: statistics},

@@ -34,8 +34,9 @@ type ledger struct {
 }
 
 func (l *ledger) note(text []byte) {
-	_, rest, _ := bytes.Cut(text, []byte("user"))
-	digits, _, _ := bytes.Cut(rest, []byte("@"))
+	// A random id may come first, and spell "user" too.
+	before, _, _ := bytes.Cut(text, []byte("@"))
+	digits := before[len(bytes.TrimRight(before, "0123456789")):]
 	recipient, err := strconv.Atoi(string(digits))
 	l.mu.Lock()
 	defer l.mu.Unlock()
