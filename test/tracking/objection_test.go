@@ -122,8 +122,8 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Eventually(team.MessageStatus("first")).Should(harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonOptedOut))
 		Expect(suppressed(v1alpha1.ChannelSMS, mobile)()).To(ConsistOf(suppression.OptedOut))
 		funnel := func() string { return api(http.MethodGet, "stats", "").Body }
-		Eventually(funnel).Should(ContainSubstring(`"queued":1`))
-		Consistently(funnel, 2*time.Second).ShouldNot(ContainSubstring(`"delivered":1`))
+		Eventually(funnel).Should(ContainSubstring(`"leftOut":1`))
+		Expect(engagement("first")()).To(BeZero())
 	})
 
 	It("by a call to NHN Cloud's 080 number needs no message", func() {
