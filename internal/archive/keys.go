@@ -82,7 +82,11 @@ func (a *Archive) Bind(ctx context.Context, view *store.View, indexes []int) ([]
 			keys = append(keys, NewKey{Key: key, OwnerID: view.KeyOwner(i).ID, Fingerprint: view.Fingerprint(i), SendAt: LastSendAt(view, i)})
 		}
 	}
-	ownersOfKeys, _, err := a.bind(ctx, view.Namespace, view.UID, keys)
+	bind := a.bind
+	if len(keys) == len(view.Entries) {
+		bind = a.BindNew // The collector may be a moment behind.
+	}
+	ownersOfKeys, err := bind(ctx, view.Namespace, view.UID, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -93,18 +97,32 @@ func (a *Archive) Bind(ctx context.Context, view *store.View, indexes []int) ([]
 }
 
 // BindNew is Bind for an object that this process has just stored, and for keys that
-// all differ. If they are those of all its entries, in order, its claims need not bind them again.
+// all differ. If they are those of all its entries, in order, this process does not bind them again.
 func (a *Archive) BindNew(ctx context.Context, namespace string, object uuid.UUID, keys []NewKey) ([]store.KeyOwner, error) {
-	finish := justBound.begin(object, keys)
-	owners, wonAll, err := a.bind(ctx, namespace, object, keys)
-	finish(wonAll)
+	own := ownersFor(object, keys)
+	binding, isFirst := justBound.begin(object, digestOfKeys(len(keys), func(i int) string { return keys[i].Key }))
+	if !isFirst && binding.won(ctx) {
+		return own, nil
+	}
+	owners, err := a.bind(ctx, namespace, object, keys)
+	if isFirst {
+		binding.finish(err == nil && slices.Equal(owners, own))
+	}
 	return owners, err
 }
 
-func (a *Archive) bind(ctx context.Context, namespace string, object uuid.UUID, keys []NewKey) (owners []store.KeyOwner, wonAll bool, err error) {
+func ownersFor(object uuid.UUID, keys []NewKey) []store.KeyOwner {
+	owners := make([]store.KeyOwner, len(keys))
+	for n, key := range keys {
+		owners[n] = store.KeyOwner{UID: object, ID: key.OwnerID}
+	}
+	return owners
+}
+
+func (a *Archive) bind(ctx context.Context, namespace string, object uuid.UUID, keys []NewKey) ([]store.KeyOwner, error) {
 	uid, err := a.db.NamespaceUID(ctx, namespace)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	sorted := slices.Clone(keys)
 	slices.SortFunc(sorted, func(a, b NewKey) int { return strings.Compare(a.Key, b.Key) })
@@ -113,33 +131,31 @@ func (a *Archive) bind(ctx context.Context, namespace string, object uuid.UUID, 
 		names[n], ids[n], fingerprints[n], sendAts[n] = []byte(key.Key), key.OwnerID, key.Fingerprint, key.SendAt
 	}
 	var batch pgx.Batch
+	var wonAll bool
 	batch.Queue(bindKeys, postgres.UUID(uid), postgres.UUID(object), names, ids, fingerprints, sendAts).Exec(func(tag pgconn.CommandTag) error {
 		wonAll = tag.RowsAffected() == int64(len(keys))
 		return nil
 	})
 	if err := a.checkKeys(ctx, &batch); err != nil {
-		return nil, false, err
+		return nil, err
 	}
 
-	var bindings map[string]Binding
-	if !wonAll {
-		if bindings, err = a.readBindings(ctx, uid, names); err != nil {
-			return nil, false, err
-		}
+	owners := ownersFor(object, keys)
+	if wonAll {
+		return owners, nil
 	}
-	owners = make([]store.KeyOwner, len(keys))
+	bindings, err := a.readBindings(ctx, uid, names)
+	if err != nil {
+		return nil, err
+	}
 	for n, key := range keys {
 		binding, bound := bindings[key.Key]
-		switch {
-		case wonAll:
-			owners[n] = store.KeyOwner{UID: object, ID: key.OwnerID}
-		case bound:
-			owners[n] = binding.Owner
-		default: // Its last binding ran out between the two statements.
+		if !bound { // Its last binding ran out between the two statements.
 			return a.bind(ctx, namespace, object, keys)
 		}
+		owners[n] = binding.Owner
 	}
-	return owners, wonAll, nil
+	return owners, nil
 }
 
 // LastSendAt is the latest time for which a delivery, or one that shares the batch's key with it, is scheduled.

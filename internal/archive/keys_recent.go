@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -17,39 +18,55 @@ const (
 	recentObjects   = 4096
 )
 
-// justBound spares the claims on an object the binding that its collector has just done.
-// It goes by UIDs, which no two databases or clusters share.
-var justBound = recentBindings{cache.NewLRUExpireCache(recentObjects)}
+// recentBindings lets the collector and the claims on an object share one binding of its keys.
+type recentBindings struct {
+	mu      sync.Mutex
+	objects *cache.LRUExpireCache
+}
 
-type recentBindings struct{ objects *cache.LRUExpireCache }
+// justBound goes by UIDs, which no two clusters share.
+var justBound = recentBindings{objects: cache.NewLRUExpireCache(recentObjects)}
+
+// objectKeys has a digest of the keys, since an admission webhook may have changed them in the object.
+type objectKeys struct {
+	object uuid.UUID
+	digest uint64
+}
 
 type recentBinding struct {
-	// digest stands for the keys, which an admission webhook may have changed in the object.
-	digest uint64
 	// wonAll is set before done is closed.
 	wonAll bool
 	done   chan struct{}
 }
 
-func (r recentBindings) begin(object uuid.UUID, keys []NewKey) (finish func(wonAll bool)) {
-	binding := &recentBinding{digest: digestOfKeys(len(keys), func(i int) string { return keys[i].Key }), done: make(chan struct{})}
-	r.objects.Add(object, binding, trustBindingFor)
-	return func(wonAll bool) {
-		binding.wonAll = wonAll
-		close(binding.done)
+// begin returns the binding of an object's keys, which the first caller must finish.
+func (r *recentBindings) begin(object uuid.UUID, digest uint64) (binding *recentBinding, isFirst bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if found, known := r.objects.Get(objectKeys{object, digest}); known {
+		return found.(*recentBinding), false
 	}
+	binding = &recentBinding{done: make(chan struct{})}
+	r.objects.Add(objectKeys{object, digest}, binding, trustBindingFor)
+	return binding, true
 }
 
-// ownsItsKeys reports whether each entry is known to own its key. It waits for a binding that is under way.
-func (r recentBindings) ownsItsKeys(ctx context.Context, view *store.View) bool {
-	found, known := r.objects.Get(view.UID)
-	if !known {
-		return false
-	}
-	binding := found.(*recentBinding)
+// ownsItsKeys reports whether each entry is known to own its key.
+func (r *recentBindings) ownsItsKeys(ctx context.Context, view *store.View) bool {
+	found, known := r.objects.Get(objectKeys{view.UID, digestOfKeys(len(view.Entries), func(i int) string { return view.Entries[i].IdempotencyKey })})
+	return known && found.(*recentBinding).won(ctx)
+}
+
+func (b *recentBinding) finish(wonAll bool) {
+	b.wonAll = wonAll
+	close(b.done)
+}
+
+// won waits for a binding that is under way.
+func (b *recentBinding) won(ctx context.Context) bool {
 	select {
-	case <-binding.done:
-		return binding.wonAll && binding.digest == digestOfKeys(len(view.Entries), func(i int) string { return view.Entries[i].IdempotencyKey })
+	case <-b.done:
+		return b.wonAll
 	case <-ctx.Done():
 		return false
 	}

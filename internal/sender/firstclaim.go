@@ -61,8 +61,8 @@ func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
 	r := &run{view: view, place: shard.PlaceOf(batch.Namespace, batch.Name), key: survey.routeOf(0, &view.Records[0])}
 	for i := range view.Records {
 		record, policy := &view.Records[i], view.Policy(i)
-		// A key can be bound only to what is stored, and has to be before its claim. Marketing links to what is stored.
-		needsUID := needsBinding(&view.Entries[i], record) || view.Entries[i].Purpose == v1alpha1.PurposeMarketing
+		// Marketing links to what is stored.
+		needsUID := view.Entries[i].Purpose == v1alpha1.PurposeMarketing
 		if needsUID || !survey.claimable(i, record, &policy) || survey.routeOf(i, record) != r.key {
 			return nil
 		}
@@ -126,7 +126,17 @@ func (s *Sender) adopt(j *job, r *run) {
 		}
 	}
 	j.mu.Unlock()
-	s.claimed(r, len(r.tickets), nil)
+	if r.view != view || !hasKeys(view) {
+		s.claimed(r, len(r.tickets), nil)
+		return
+	}
+	// A key can be bound only to what is stored, and has to be before the send.
+	go func() {
+		if !s.ownsKeys(view) {
+			r.startBy = time.Time{} // The next claim sorts the owners from the duplicates.
+		}
+		s.claimed(r, len(r.tickets), nil)
+	}()
 }
 
 // fetchUnstored stands in for the watch, which ends before the sender does, so

@@ -26,9 +26,26 @@ type Keys interface {
 	Bind(ctx context.Context, view *store.View, indexes []int) ([]store.KeyOwner, error)
 }
 
-// needsBinding is false after the first claim, which only the key's owner gets.
-func needsBinding(entry *content.Entry, record *delivery.Record) bool {
-	return entry.IdempotencyKey != "" && record.Claims == 0
+// needsBinding is false after a claim that only the key's owner gets. That is every
+// claim but one made by the write that created the batch, before any key could be bound to it.
+func needsBinding(view *store.View, index int, record *delivery.Record) bool {
+	if view.Entries[index].IdempotencyKey == "" || record.Claims > 1 {
+		return false
+	}
+	batch, isBatch := view.Object().(*v1alpha1.MessageBatch)
+	return record.Claims == 0 || (isBatch && store.ClaimedOnCreation(batch))
+}
+
+// ownsKeys binds the keys of a batch that was claimed as it was created, and reports whether it got them all.
+func (s *Sender) ownsKeys(view *store.View) bool {
+	var indexes []int
+	for i := range view.Entries {
+		if view.Entries[i].IdempotencyKey != "" {
+			indexes = append(indexes, i)
+		}
+	}
+	owners, err := s.Keys.Bind(s.lifetime, view, indexes)
+	return err == nil && slices.EqualFunc(indexes, owners, func(i int, owner store.KeyOwner) bool { return owner == view.KeyOwner(i) })
 }
 
 func hasKeys(view *store.View) bool {
@@ -40,7 +57,7 @@ func (s *Sender) bindKeys(r *run) {
 	var keyed []*ticket
 	var indexes []int
 	for _, t := range r.tickets {
-		if t.refusal.reason == "" && needsBinding(&r.view.Entries[t.index], &r.view.Records[t.index]) {
+		if t.refusal.reason == "" && needsBinding(r.view, t.index, &r.view.Records[t.index]) {
 			keyed, indexes = append(keyed, t), append(indexes, t.index)
 		}
 	}

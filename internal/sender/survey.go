@@ -153,7 +153,7 @@ func (v *survey) claimable(i int, record *delivery.Record, policy *delivery.Poli
 func (v *survey) pausedUntil(i int, record *delivery.Record) time.Time {
 	until := latest(v.job.claimsRetryAt, v.job.gateRetryAt[i])
 	switch {
-	case !needsBinding(&v.view.Entries[i], record):
+	case !needsBinding(v.view, i, record):
 		return until
 	case v.sender.liveKeys != nil && !v.sender.liveKeys.complete.Load():
 		return v.now.Add(tick)
@@ -174,7 +174,7 @@ func (v *survey) awaitsTemplate(i int, record *delivery.Record) error {
 }
 
 func (v *survey) awaitsKeys(i int, record *delivery.Record) bool {
-	return needsBinding(&v.view.Entries[i], record) && v.now.Before(v.job.keysRetryAt)
+	return needsBinding(v.view, i, record) && v.now.Before(v.job.keysRetryAt)
 }
 
 func (v *survey) holdOf(key routeKey) hold {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	kjson "sigs.k8s.io/json"
 )
@@ -43,7 +44,8 @@ func (e *Event) key() string {
 // unwrap returns a record's spec as text, and the CloudEvent that it came in, if any.
 func unwrap(record *Record) ([]byte, Event, error) {
 	body := bytes.TrimPrefix(record.Body, []byte("\ufeff"))
-	if !hasField(body, "specversion") {
+	// Text in another encoding is left for the spec's decoder to refuse.
+	if !hasField(body, "specversion") || !utf8.Valid(body) {
 		return body, record.Event, nil
 	}
 	var envelope struct {

@@ -131,7 +131,7 @@ var _ = Describe("A source", Ordered, ContinueOnFailure, func() {
 var _ = It("The guard on destinations holds for every broker, and for those that Kafka names", func() {
 	// A later flag adds to the harness's range, so this operator is started without it.
 	operator := must(gexec.Start(cluster.Command("operator", "--allow-destinations=127.0.0.2/32", "--leader-elect=false",
-		"--api-address=0", "--public-address=0", "--health-address=0", "--metrics-address=0"), nil, GinkgoWriter))
+		"--api-address=0", "--public-address=0", "--health-address=0", "--metrics-address=0"), nil, nil))
 	DeferCleanup(func() { operator.Kill().Wait(time.Minute) })
 	var seed atomic.Pointer[string]
 	named := newKafka(kfake.ListenFn(func(network, _ string) (net.Listener, error) {

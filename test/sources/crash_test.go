@@ -3,6 +3,7 @@ package sources_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -104,8 +105,11 @@ var _ = Describe("A source pauses", func() {
 	It("past the store budget, and a clean stop leaves its records and counts in order", func(ctx context.Context) {
 		database := postgres.NewDatabase().Flag()
 		all := withEveryBroker(func(broker) {})
-		all[0].Add("MessageBatch", "ballast", `channel: email, content: {body: Hello}, suspend: true, `+harness.Entries(1000, 1000))
-		operator := cluster.StartOperator(database, "--store-budget=40Ki")
+		hoarder := cluster.NewTenant()
+		for _, name := range []string{"ballast-1", "ballast-2"} {
+			hoarder.Add("Message", name, `channel: email, to: kim@example.com, sendAt: "2099-01-01T00:00:00Z", content: {html: `+strings.Repeat("x", 480<<10)+"}")
+		}
+		operator := cluster.StartOperator(database, "--store-budget=1Mi")
 		for _, each := range all {
 			each.publish(nil, series(email, 0, 5)...)
 		}
@@ -116,7 +120,6 @@ var _ = Describe("A source pauses", func() {
 		}
 		Eventually(operator.Terminate()).Should(gexec.Exit(0))
 
-		all[0].Edit("MessageBatch", "ballast", "spec: {cancel: true}")
 		operator = cluster.StartOperator(database)
 		for _, each := range all {
 			Eventually(each.receiver.Count).Should(Equal(5))
