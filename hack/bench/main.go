@@ -44,6 +44,7 @@ var scenarios = []scenario{
 	{name: "bulk-smtp", unit: "a second", baseline: "a bare net/smtp client", run: bulkSMTP},
 	{name: "critical", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", run: criticalDuringBulk},
 	{name: "rest", unit: "a second", baseline: "River, single inserts", run: restRate},
+	{name: "kafka", unit: "a second", baseline: "Pabal's own bulk-http", run: kafkaRate},
 	{name: "replicas", unit: "a second", baseline: "one replica", run: replicaRate},
 	{name: "cost", unit: "µs of CPU in a batch", lowerIsBetter: true, baseline: "a Message", onRequest: true, run: cost},
 	{name: "fanout", unit: "a second", baseline: "River, bulk insert", onRequest: true, run: fanOut},
@@ -69,6 +70,10 @@ func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == receiverCommand {
 		serveReceiver()
+		return
+	}
+	if len(os.Args) > 2 && os.Args[1] == kafkaCommand {
+		serveKafka(os.Args[2])
 		return
 	}
 	flag.Parse()

@@ -144,11 +144,16 @@ type receiver struct {
 }
 
 func (r *rig) startReceiver() error {
+	return r.startServer([]string{receiverCommand}, &r.receiver.web, &r.receiver.mail)
+}
+
+// startServer runs this program again as a server, and reads the addresses that it prints.
+func (r *rig) startServer(args []string, addresses ...any) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	command := exec.Command(self, receiverCommand)
+	command := exec.Command(self, args...)
 	command.Stderr = os.Stderr
 	input, err := command.StdinPipe()
 	if err != nil {
@@ -165,7 +170,7 @@ func (r *rig) startReceiver() error {
 		_ = input.Close()
 		return command.Wait()
 	})
-	_, err = fmt.Fscan(output, &r.receiver.web, &r.receiver.mail)
+	_, err = fmt.Fscan(output, addresses...)
 	return err
 }
 
