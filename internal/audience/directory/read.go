@@ -108,10 +108,23 @@ func Holders(ctx context.Context, q postgres.Querier, uid uuid.UUID, channel v1a
 	return holders, err
 }
 
+// HolderPage is Page for those who have a normalised address, on a channel that has no devices.
+func HolderPage(ctx context.Context, q postgres.Querier, uid uuid.UUID, channel v1alpha1.Channel, address, after string, limit int, parts Parts) (
+	page []*Person, next string, err error,
+) {
+	page, err = people(ctx, q, parts, withAddresses(hasAddress[channel])+` AND s.id > $3 ORDER BY s.id LIMIT $4`,
+		postgres.UUID(uid), []string{address}, postgres.Text(after), limit+1)
+	page, next = cut(page, limit, idOf)
+	return page, next, err
+}
+
+func withAddresses(condition string) string {
+	return `unnest($2::text[]) AS wanted (address), LATERAL (SELECT * FROM subscribers WHERE ` + condition + ` OFFSET 0) AS s WHERE s.namespace = $1`
+}
+
 func findHolders(ctx context.Context, q postgres.Querier, uid uuid.UUID, channel v1alpha1.Channel, addresses []string, digests []pgtype.UUID) ([]*Person, error) {
 	if condition, ok := hasAddress[channel]; ok {
-		return people(ctx, q, 0, `unnest($2::text[]) AS wanted (address), LATERAL (SELECT * FROM subscribers WHERE `+condition+` OFFSET 0) AS s
-			WHERE s.namespace = $1 ORDER BY s.id`, postgres.UUID(uid), addresses)
+		return people(ctx, q, 0, withAddresses(condition)+` ORDER BY s.id`, postgres.UUID(uid), addresses)
 	}
 	return people(ctx, q, WithDevices, `unnest($2::uuid[]) AS wanted (digest),
 		LATERAL (SELECT subscriber FROM devices WHERE digest = wanted.digest AND namespace = $1 OFFSET 0) AS d, `+withID("d.subscriber")+`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
@@ -23,6 +24,10 @@ type record struct {
 	consent map[v1alpha1.Channel]consent
 	// stored is what the table has, and is zero for a new subscriber.
 	stored row
+}
+
+func newRecord(id string) *record {
+	return &record{Person: Person{Subscriber: v1alpha1.Subscriber{ID: id}}, consent: map[v1alpha1.Channel]consent{}}
 }
 
 func (r *record) row() (encoded row, err error) {
@@ -44,12 +49,11 @@ func (r *record) row() (encoded row, err error) {
 	return encoded, err
 }
 
-// lock reads the subscribers that exist, and holds their rows. It takes them in the order of their ids, as everybody does.
+// lock reads the subscribers that exist, and holds their rows.
 func lock(ctx context.Context, tx pgx.Tx, uid uuid.UUID, ids []string, parts Parts) (map[string]*record, error) {
 	records := make(map[string]*record, len(ids))
 	var scan scanner
 	return records, postgres.EachByIndex(ctx, tx, func(rows pgx.Rows) error {
-		scan.preferences, scan.windows, scan.consents = nil, nil, nil // Each is free to change its own.
 		person, err := scan.person(rows)
 		if err != nil {
 			return err
@@ -62,7 +66,25 @@ func lock(ctx context.Context, tx pgx.Tx, uid uuid.UUID, ids []string, parts Par
 		return decodeConsent(r.stored[colConsent], func(channel v1alpha1.Channel, stored consent) { r.consent[channel] = stored })
 	}, `SELECT `+columns(parts|WithAttributes)+` FROM unnest($2::text[]) AS wanted (id),
 		LATERAL (SELECT * FROM subscribers WHERE namespace = $1 AND id = wanted.id FOR UPDATE) AS s`,
-		postgres.UUID(uid), slices.Compact(slices.Sorted(slices.Values(postgres.Storable(ids)))))
+		postgres.UUID(uid), inLockOrder(ids))
+}
+
+// hold is lock for a caller who needs only that the subscribers stay. It gives ErrNotFound at the index of each that does not exist.
+func hold(ctx context.Context, tx pgx.Tx, uid uuid.UUID, ids []string, strength string) ([]error, error) {
+	found, err := texts(ctx, tx, `SELECT s.id FROM unnest($2::text[]) AS wanted (id),
+		LATERAL (SELECT id FROM subscribers WHERE namespace = $1 AND id = wanted.id `+strength+`) AS s`, postgres.UUID(uid), inLockOrder(ids))
+	exists, failures := sets.New(found...), make([]error, len(ids))
+	for i, id := range ids {
+		if !exists.Has(id) {
+			failures[i] = ErrNotFound
+		}
+	}
+	return failures, err
+}
+
+// inLockOrder is the order in which everybody takes rows, so that nobody waits in a circle.
+func inLockOrder(ids []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(postgres.Storable(ids))))
 }
 
 const (

@@ -99,12 +99,27 @@ func Put(ctx context.Context, tx pgx.Tx, uid uuid.UUID, items []Item) error {
 
 // Lift ends the addresses' suppressions for one reason, or for every reason if that is empty.
 func Lift(ctx context.Context, tx pgx.Tx, uid uuid.UUID, reason Reason, addresses []Address) error {
+	return lift(ctx, tx, uid, reason, addresses, nil)
+}
+
+// LiftOptOuts ends each address's opt-out, if it is from before the time given for it.
+func LiftOptOuts(ctx context.Context, tx pgx.Tx, uid uuid.UUID, before map[Address]time.Time) error {
+	var addresses []Address
+	var times []time.Time
+	for address, at := range before {
+		addresses, times = append(addresses, address), append(times, at)
+	}
+	return lift(ctx, tx, uid, OptedOut, addresses, times)
+}
+
+func lift(ctx context.Context, tx pgx.Tx, uid uuid.UUID, reason Reason, addresses []Address, before []time.Time) error {
 	if len(addresses) == 0 {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `DELETE FROM suppressions WHERE ctid = ANY (ARRAY(
-		SELECT found.ctid FROM unnest($2::uuid[]) AS wanted (digest), LATERAL (
-			SELECT ctid FROM suppressions WHERE namespace = $1 AND digest = wanted.digest AND $3 IN ('', reason) OFFSET 0) AS found))`,
-		postgres.UUID(uid), digests(addresses), string(reason))
+		SELECT found.ctid FROM unnest($2::uuid[], $3::timestamptz[]) AS wanted (digest, before), LATERAL (
+			SELECT ctid FROM suppressions WHERE namespace = $1 AND digest = wanted.digest
+				AND $4 IN ('', reason) AND at < coalesce(wanted.before, 'infinity') OFFSET 0) AS found))`,
+		postgres.UUID(uid), digests(addresses), before, string(reason))
 	return err
 }

@@ -64,6 +64,7 @@ CREATE TABLE suppressions (
 CREATE TABLE erasures (
     namespace      uuid NOT NULL,
     at             timestamptz NOT NULL,
+    settled        timestamptz, -- since when nothing from before is on its way into the cluster
     subscriber     text COLLATE "C" NOT NULL,
     namespace_name text COLLATE "C" NOT NULL,
     PRIMARY KEY (namespace, subscriber)

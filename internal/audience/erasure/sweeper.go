@@ -1,0 +1,183 @@
+package erasure
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pabal-dev/pabal/internal/audience/directory"
+	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/store"
+)
+
+const (
+	sweepEvery   = time.Second
+	notesPerScan = 10_000
+	// notesPerTurn bounds how long a namespace's fan-outs wait for the lock.
+	notesPerTurn = 20
+)
+
+// History is the archive.
+type History interface {
+	Eraser
+	// Holds reports whether this very version of a Message or MessageBatch is archived.
+	Holds(object client.Object) bool
+}
+
+// Sweeper finishes what the Deleter began. It runs on the leader, and all that it must know is in the notes.
+type Sweeper struct {
+	DB      *postgres.DB
+	Store   *store.Store
+	Erasers []Eraser
+	// History is the one of the Erasers that runs again even if the id is in use again by then.
+	History History
+	// Unsettled, if set, reports whether something decided before a time may yet become a batch.
+	Unsettled func(ctx context.Context, uid uuid.UUID, before time.Time) (bool, error)
+	// Loaded returns once the store knows every object.
+	Loaded func(context.Context) error
+	Log    logr.Logger
+
+	mentions mentions
+}
+
+// Start implements manager.Runnable.
+func (s *Sweeper) Start(ctx context.Context) error {
+	s.mentions = mentions{}
+	if s.Loaded(ctx) == nil {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if err := s.sweep(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, postgres.ErrUnavailable) {
+				s.Log.Error(err, "Could not finish erasing subscribers; trying again")
+			}
+		}, sweepEvery)
+	}
+	return nil
+}
+
+func (s *Sweeper) sweep(ctx context.Context) (failures error) {
+	s.mentions.forgetGone()
+	for after := (note{}); ; {
+		notes, err := readNotes(ctx, s.DB, after, notesPerScan)
+		if err != nil || len(notes) == 0 {
+			return errors.Join(failures, err)
+		}
+		if end := slices.IndexFunc(notes, func(n note) bool { return n.uid != notes[0].uid }); end > 0 {
+			notes = notes[:end]
+		}
+		after = notes[len(notes)-1]
+		failures = errors.Join(failures, s.sweepNamespace(ctx, notes))
+	}
+}
+
+// sweepNamespace takes notes of one namespace a step further.
+func (s *Sweeper) sweepNamespace(ctx context.Context, notes []note) error {
+	began := time.Now()
+	// The objects in a later namespace of the same name are other people's.
+	current, err := s.DB.NamespaceUID(ctx, notes[0].namespace)
+	if err != nil && !errors.Is(err, postgres.ErrNoNamespace) {
+		return err
+	}
+	failures := s.settle(ctx, notes)
+	if current == notes[0].uid {
+		failures = errors.Join(failures, s.retireObjects(ctx, notes))
+	}
+	done := slices.DeleteFunc(notes, func(n note) bool { return n.live || !n.settled.Valid || began.Sub(n.settled.Time) < watchLag })
+	for turn := range slices.Chunk(done, notesPerTurn) {
+		if err := s.DB.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) error { return s.finish(ctx, tx, turn) }); err != nil {
+			return errors.Join(failures, err)
+		}
+	}
+	return failures
+}
+
+// settle marks the notes from before which nothing is on its way into the cluster any more.
+func (s *Sweeper) settle(ctx context.Context, notes []note) error {
+	var times []time.Time
+	for i := range notes {
+		if !notes[i].settled.Valid {
+			times = append(times, notes[i].at)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	var upTo time.Time
+	for _, at := range slices.CompactFunc(times, time.Time.Equal) {
+		if s.Unsettled != nil {
+			if unsettled, err := s.Unsettled(ctx, notes[0].uid, at); err != nil {
+				return err
+			} else if unsettled {
+				break
+			}
+		}
+		upTo = at
+	}
+	if upTo.IsZero() {
+		return nil
+	}
+	_, err := s.DB.Exec(ctx, `UPDATE erasures SET settled = $3 WHERE namespace = $1 AND at <= $2 AND settled IS NULL`, notes[0].uid, upTo, time.Now())
+	return err
+}
+
+// retireObjects cancels what the people have open, and marks the notes of those who have an object left.
+func (s *Sweeper) retireObjects(ctx context.Context, notes []note) (failure error) {
+	byMark := make(map[mark]*note, len(notes))
+	for i := range notes {
+		byMark[markOf(notes[i].subscriber)] = &notes[i]
+	}
+	for _, object := range s.Store.ObjectsIn(notes[0].namespace) {
+		version := object.Latest()
+		if version == nil {
+			continue
+		}
+		var indexes []int32
+		for index, named := range s.mentions.of(object, version) {
+			if n := byMark[named]; n != nil && n.covers(object.Created, version.GetLabels()) && !s.staysForGood(version) {
+				n.live, indexes = true, append(indexes, int32(index))
+			}
+		}
+		if len(indexes) == 0 {
+			continue
+		}
+		// A patch is invalid if the spec has changed meanwhile. The next sweep has the new one.
+		if err := s.Store.Retire(ctx, version, indexes); err != nil && !errors.Is(err, store.ErrGone) && !apierrors.IsInvalid(err) {
+			failure = err
+		}
+	}
+	return failure
+}
+
+// staysForGood is true of a finished object that only its repository can remove.
+func (s *Sweeper) staysForGood(version client.Object) bool {
+	return store.ManagedByGitOps(version) && !store.FinishedAt(version).IsZero() && s.History.Holds(version)
+}
+
+// finish erases what the people's last deliveries left behind, and drops their notes.
+func (s *Sweeper) finish(ctx context.Context, tx pgx.Tx, notes []note) error {
+	if err := directory.LockNamespace(ctx, tx, notes[0].uid); err != nil {
+		return err
+	}
+	for _, n := range notes {
+		var returned bool
+		err := tx.QueryRow(ctx, `DELETE FROM erasures WHERE namespace = $1 AND subscriber = $2 AND at = $3
+			RETURNING EXISTS (SELECT FROM subscribers WHERE namespace = $1 AND id = $2)`, n.uid, n.subscriber, n.at).Scan(&returned)
+		erasers := s.Erasers
+		switch {
+		case errors.Is(err, pgx.ErrNoRows): // The id was deleted once more.
+			continue
+		case err != nil:
+			return err
+		case returned: // What waits or is unread now is the newcomer's, and must not be lost.
+			erasers = []Eraser{s.History}
+		}
+		if err := erase(ctx, tx, erasers, n.namespace, n.uid, n.subscriber); err != nil {
+			return err
+		}
+	}
+	return nil
+}
