@@ -32,6 +32,9 @@ type History interface {
 	Holds(object client.Object) bool
 }
 
+// Unsettled reports whether something that was decided before a time may yet become a batch.
+type Unsettled func(ctx context.Context, uid uuid.UUID, before time.Time) (bool, error)
+
 // Sweeper finishes what the Deleter began. It runs on the leader, and all that it must know is in the notes.
 type Sweeper struct {
 	DB      *postgres.DB
@@ -39,8 +42,8 @@ type Sweeper struct {
 	Erasers []Eraser
 	// History is the one of the Erasers that runs again even if the id is in use again by then.
 	History History
-	// Unsettled, if set, reports whether something decided before a time may yet become a batch.
-	Unsettled func(ctx context.Context, uid uuid.UUID, before time.Time) (bool, error)
+	// Unsettled may be nil.
+	Unsettled Unsettled
 	// Loaded returns once the store knows every object.
 	Loaded func(context.Context) error
 	Log    logr.Logger
