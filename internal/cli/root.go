@@ -36,6 +36,7 @@ func NewCommand() *cobra.Command {
 		newStatsCommand(target),
 		newExplainCommand(target),
 		newRenderCommand(target),
+		newSubscribersCommand(target),
 		newConsoleCommand(target),
 		newOperatorCommand(target),
 		newInstallCommand(target),

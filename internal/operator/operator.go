@@ -105,6 +105,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupPreferences,
 		o.setupServers,
 		o.setupSources,
+		o.setupPeople,
 		o.setupAPI,
 	} {
 		if err := setup(ctx); err != nil {

@@ -25,10 +25,7 @@ type recordReader struct {
 
 func (r *recordReader) read(record record) Row {
 	columns := r.header.columns
-	to, problem := "", record.problem
-	if problem == "" && (len(record.cells) > len(columns) || r.mayBeShifted(record)) {
-		problem = fmt.Sprintf("the row has more cells than the header: put a cell that holds %q in quotes", r.layout.delimiter)
-	}
+	to, problem := "", r.misshapen(record)
 	for i, cell := range record.cells[:min(len(record.cells), len(columns))] {
 		if cell = unprotect(cell); cell == "" {
 			continue
@@ -46,6 +43,14 @@ func (r *recordReader) read(record record) Row {
 	row := r.builder.finish(record.number, to)
 	row.Problem = problem
 	return row
+}
+
+// misshapen says why a record's cells cannot be matched with the header's.
+func (r *recordReader) misshapen(record record) string {
+	if record.problem == "" && (len(record.cells) > len(r.header.columns) || r.mayBeShifted(record)) {
+		return fmt.Sprintf("the row has more cells than the header: put a cell that holds %q in quotes", r.layout.delimiter)
+	}
+	return record.problem
 }
 
 // mayBeShifted reports whether the empty cells by which a row is wider than the header could

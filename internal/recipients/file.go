@@ -47,6 +47,8 @@ type Options struct {
 	Encoding string
 	// NoVariables leaves the other columns out, for text that is not rendered.
 	NoVariables bool
+	// Subscribers says that each row has a subscriber's id in the place of an address.
+	Subscribers bool
 }
 
 // File is a list of recipients that can be read more than once.
@@ -55,6 +57,7 @@ type File struct {
 	encoding encoding.Encoding
 	file     *os.File
 	opened   os.FileInfo
+	reading  *io.SectionReader
 }
 
 // Open opens a file, or stdin for "-". What comes from a pipe is first copied to a temporary file.
@@ -118,8 +121,22 @@ func (f *File) Unchanged() error {
 // Each visits every row from the start. A row that is bad by itself has a Problem.
 // An error is about the whole file, or is visit's.
 func (f *File) Each(visit func(Row) error) error {
-	raw := io.NewSectionReader(f.file, 0, f.opened.Size())
-	decoded := transform.NewReader(raw, unicode.BOMOverride(f.encoding.NewDecoder()))
+	lines := lineReader{options: &f.options}
+	return f.each(
+		func(number int, line []byte) error { return visit(lines.read(number, line)) },
+		func(found layout) (func(record) error, error) {
+			h, err := f.options.readHeader(found.header.cells)
+			reader := recordReader{header: h, layout: found}
+			return func(record record) error { return visit(reader.read(record)) }, err
+		})
+}
+
+// tableVisitor is given a table's header, and returns what visits its records.
+type tableVisitor func(layout) (func(record) error, error)
+
+func (f *File) each(visitLine func(number int, line []byte) error, visitTable tableVisitor) error {
+	f.reading = io.NewSectionReader(f.file, 0, f.opened.Size())
+	decoded := transform.NewReader(f.reading, unicode.BOMOverride(f.encoding.NewDecoder()))
 	text := bufio.NewReaderSize(&newlines{source: decoded}, headBytes)
 	head, err := text.Peek(headBytes)
 	switch {
@@ -130,9 +147,9 @@ func (f *File) Each(visit func(Row) error) error {
 	case jsonDocument.Match(head):
 		return errors.New("this is one JSON document, not JSON Lines: put each recipient on a line, as `jq -c '.[]'` does")
 	case jsonLines.Match(head):
-		return f.eachLine(text, visit)
+		return f.eachLine(text, visitLine)
 	default:
-		return f.eachRecord(text, head, visit)
+		return f.eachRecord(text, head, visitTable)
 	}
 }
 

@@ -1,7 +1,6 @@
 package recipients
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,8 +23,6 @@ var (
 		v1alpha1.ChannelAlimtalk: phoneNames,
 		v1alpha1.ChannelPush:     {"devicetoken", "pushtoken"},
 	}
-
-	errNoAddress = errors.New("nothing is named as the address")
 )
 
 // column is what becomes of a column's cells.
@@ -57,6 +54,8 @@ func (o *Options) addressColumns(names []string) []int {
 	choices := [][]string{{"to"}, addressNames[o.Channel]}
 	if o.ToColumn != "" {
 		choices = [][]string{{fold(o.ToColumn)}}
+	} else if o.Subscribers {
+		choices = [][]string{{"id"}, idNames}
 	}
 	var found []int
 	for _, wanted := range choices {
@@ -73,10 +72,11 @@ func (o *Options) addressColumns(names []string) []int {
 }
 
 func (o *Options) noAddress() error {
+	what, name, flag := o.key()
 	if o.ToColumn != "" {
-		return fmt.Errorf("%w: --to-column asks for %q", errNoAddress, o.ToColumn)
+		return fmt.Errorf("nothing is named as the %s: %s asks for %q", what, flag, o.ToColumn)
 	}
-	return fmt.Errorf(`%w: name its column "to", or give the name with --to-column`, errNoAddress)
+	return fmt.Errorf("nothing is named as the %s: name its column %q, or give the name with %s", what, name, flag)
 }
 
 // addressIsVariable leaves out push tokens, which no text shows and which would double a row's size.
@@ -85,16 +85,14 @@ func (o *Options) addressIsVariable(name string) bool {
 }
 
 func (o *Options) readHeader(names []string) (*header, error) {
-	found := o.addressColumns(names)
-	if len(found) == 0 {
-		return nil, o.noAddress()
-	} else if len(found) > 1 {
-		return nil, fmt.Errorf("both %q and %q could be the address: choose with --to-column, or rename one", names[found[0]], names[found[1]])
+	to, err := o.addressColumn(names)
+	if err != nil {
+		return nil, err
 	}
-	h := &header{columns: make([]column, len(names)), to: found[0]}
+	h := &header{columns: make([]column, len(names)), to: to}
 	taken := map[string]string{}
 	for i, name := range names {
-		plain := strings.ToLower(strings.Join(words(name), "_"))
+		plain := PlainName(name)
 		if (i == h.to && !o.addressIsVariable(plain)) || plain == "" || (o.NoVariables && plain != "locale") {
 			continue
 		}

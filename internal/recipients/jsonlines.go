@@ -49,8 +49,7 @@ type lineReader struct {
 	header  *header
 }
 
-func (f *File) eachLine(text io.Reader, visit func(Row) error) error {
-	reader := lineReader{options: &f.options}
+func (f *File) eachLine(text io.Reader, visit func(number int, line []byte) error) error {
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxRowBytes)
 	number := 1
@@ -62,7 +61,7 @@ func (f *File) eachLine(text io.Reader, visit func(Row) error) error {
 		if err := f.checkText(line); err != nil {
 			return fmt.Errorf("row %d: %w", number, err)
 		}
-		if err := visit(reader.read(number, line)); err != nil {
+		if err := visit(number, line); err != nil {
 			return err
 		}
 	}
@@ -72,15 +71,25 @@ func (f *File) eachLine(text io.Reader, visit func(Row) error) error {
 	return lines.Err()
 }
 
-func (r *lineReader) read(number int, line []byte) Row {
-	var members object
+func readObject(line []byte) (members object, problem string) {
 	repeated, err := kjson.UnmarshalStrict(line, &members, kjson.DisallowDuplicateFields)
 	if err != nil {
-		return Row{Number: number, Problem: "the line is not one JSON object"}
+		return nil, "the line is not one JSON object"
 	} else if len(repeated) > 0 {
-		return Row{Number: number, Problem: "the line has the same name twice"}
+		return nil, "the line has the same name twice"
 	}
-	if names := slices.Sorted(maps.Keys(members)); r.header == nil || !slices.Equal(names, r.names) {
+	return members, ""
+}
+
+func (o object) names() []string { return slices.Sorted(maps.Keys(o)) }
+
+func (r *lineReader) read(number int, line []byte) Row {
+	members, problem := readObject(line)
+	if problem != "" {
+		return Row{Number: number, Problem: problem}
+	}
+	if names := members.names(); r.header == nil || !slices.Equal(names, r.names) {
+		var err error
 		if r.header, err = r.options.readHeader(names); err != nil {
 			return Row{Number: number, Problem: err.Error()}
 		}

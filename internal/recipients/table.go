@@ -75,7 +75,7 @@ func (f *File) findHeader(head []byte, delimiter rune) (layout, error) {
 	return found, nil
 }
 
-func (f *File) eachRecord(text io.Reader, head []byte, visit func(Row) error) error {
+func (f *File) eachRecord(text io.Reader, head []byte, visitTable tableVisitor) error {
 	if len(bytes.TrimSpace(head)) == 0 {
 		return errors.New("the file is empty")
 	}
@@ -83,12 +83,11 @@ func (f *File) eachRecord(text io.Reader, head []byte, visit func(Row) error) er
 	if err != nil {
 		return err
 	}
-	h, err := f.options.readHeader(found.header.cells)
+	visit, err := visitTable(found)
 	if err != nil {
 		return fmt.Errorf("row %d: %w", found.header.number, err)
 	}
 
-	reader := recordReader{header: h, layout: found}
 	for table := newRecords(text, found.delimiter, f.checkText); ; {
 		record, err := table.next()
 		switch {
@@ -99,7 +98,7 @@ func (f *File) eachRecord(text io.Reader, head []byte, visit func(Row) error) er
 		case record.number <= found.header.number:
 			continue
 		}
-		if err := visit(reader.read(record)); err != nil {
+		if err := visit(record); err != nil {
 			return err
 		}
 	}

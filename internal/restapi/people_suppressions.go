@@ -24,7 +24,7 @@ func (p *People) routeSuppressions(s *Server) {
 	const path = "suppressions/{channel}/{address}"
 	register(s, route{
 		id: "putSuppression", method: http.MethodPut, path: path, summary: "Stop sending to an address",
-		needs: always("update", suppressions), body: describe[SuppressionTerms](s, "SuppressionTerms"), maxBody: maxItemBody,
+		needs: always("update", suppressions), body: describe[SuppressionTerms](s, "SuppressionRequest"), maxBody: maxItemBody,
 	}, p.putSuppression)
 	s.api.OpenAPI().Paths[namespaced+path].Put.RequestBody.Required = false
 	register(s, route{

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
 )
@@ -46,12 +48,21 @@ type Change struct {
 	Attributes  json.RawMessage                                      `json:"attributes,omitempty" doc:"An object of up to 8 KiB, for templates."`
 	QuietHours  Optional[*v1alpha1.DailyWindow]                      `json:"quietHours,omitzero" required:"false"`
 	Preferences map[string]map[v1alpha1.Channel]*v1alpha1.Preference `json:"preferences,omitempty" doc:"By type or *, and then by channel."`
-	Consent     map[v1alpha1.Channel]v1alpha1.Consent                `json:"consent,omitempty" doc:"By channel."`
+	Consent     map[v1alpha1.Channel]GivenConsent                    `json:"consent,omitempty" doc:"By channel."`
 	Devices     []v1alpha1.SubscriberDevice                          `json:"devices,omitempty" doc:"Devices to register, besides those that the person has."`
 	Topics      []string                                             `json:"topics,omitempty" doc:"Topics to follow, besides those that the person follows."`
 	// CreatedAt lets a subscriber that was read be written back.
 	CreatedAt *v1alpha1.Time `json:"createdAt,omitempty" doc:"Ignored."`
 }
+
+// GivenConsent is what a caller says about consent on one channel.
+type GivenConsent struct {
+	Marketing *bool          `json:"marketing"`
+	Night     *bool          `json:"night,omitempty" doc:"Allows marketing in Korea between 21:00 and 08:00. Left out, it stays as it is."`
+	At        *v1alpha1.Time `json:"at,omitempty" doc:"When the person decided. Only a later time overrides a withdrawal. The default is now."`
+}
+
+func (g GivenConsent) grants() bool { return ptr.Deref(g.Marketing, false) }
 
 // Mode says what becomes of the fields that a Change leaves out.
 type Mode int

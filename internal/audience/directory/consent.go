@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
 
@@ -44,16 +46,17 @@ func (c consent) public() v1alpha1.Consent {
 }
 
 // hearing is what a caller's word on consent amounts to, given what is stored.
-func (c consent) hearing(given v1alpha1.Consent, now time.Time) consent {
+func (c consent) hearing(given GivenConsent, now time.Time) consent {
+	agreed := levelOf(v1alpha1.Consent{Marketing: given.grants(), Night: ptr.Deref(given.Night, c.level == agreedToNight)})
 	at := given.At.Or(now).Truncate(time.Microsecond)
 	// A time that we made up, and that comes back to us, dates nothing.
 	if given.At == nil || (!c.dated && at.Equal(c.at)) {
-		return consent{level: levelOf(given), at: now}
+		return consent{level: agreed, at: now}
 	}
 	if at.After(now) {
 		at = now
 	}
-	return consent{level: levelOf(given), at: at, dated: true}
+	return consent{level: agreed, at: at, dated: true}
 }
 
 // yieldsTo reports whether next takes the place of c. Old news never widens

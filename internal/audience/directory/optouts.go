@@ -14,7 +14,7 @@ import (
 
 // partsToConsent is what it takes to know the addresses that a change grants consent for.
 func partsToConsent(change *Change) Parts {
-	if change.Consent[v1alpha1.ChannelPush].Marketing || change.Consent[v1alpha1.ChannelWebPush].Marketing {
+	if change.Consent[v1alpha1.ChannelPush].grants() || change.Consent[v1alpha1.ChannelWebPush].grants() {
 		return WithDevices
 	}
 	return 0
@@ -45,7 +45,7 @@ func (o *optOuts) allow(grant consent, addresses []suppression.Address) bool {
 
 // hear takes a caller's word on one channel, and reports whether it was a grant that is out of date.
 // Such a grant is not stored: it would get today's date, and pass for news when it is written back.
-func (o *optOuts) hear(r *record, channel v1alpha1.Channel, given v1alpha1.Consent, now time.Time) (stale bool) {
+func (o *optOuts) hear(r *record, channel v1alpha1.Channel, given GivenConsent, now time.Time) (stale bool) {
 	stored, addresses := r.consent[channel], r.addressesOn(channel)
 	next := stored.hearing(given, now)
 	allowed := o.allow(next, addresses)
@@ -62,14 +62,14 @@ func (o *optOuts) hear(r *record, channel v1alpha1.Channel, given v1alpha1.Conse
 			}
 		}
 	}
-	return next.level > stored.level || (given.Marketing && !allowed)
+	return next.level > stored.level || (given.grants() && !allowed)
 }
 
 func applyConsent(ctx context.Context, tx pgx.Tx, uid uuid.UUID, records map[string]*record, changes []*Change, now time.Time) (stale int, err error) {
 	var granted []suppression.Address
 	for _, change := range changes {
 		for channel, given := range change.Consent {
-			if given.Marketing {
+			if given.grants() {
 				granted = append(granted, records[change.ID].addressesOn(channel)...)
 			}
 		}

@@ -117,6 +117,7 @@ func (c *Change) normalize(region string, now time.Time) error {
 	check.preferences(c.Preferences)
 	for channel, given := range c.Consent {
 		check.channel(channel, "consent", string(channel))
+		check.holds(given.Marketing != nil, "say whether the person takes marketing", "consent", string(channel), "marketing")
 		at := given.At.Or(now)
 		check.holds(at.Unix() > 0 && at.Before(now.Add(MaxSkew)), "must be after 1970, and not in the future", "consent", string(channel), "at")
 	}
