@@ -180,7 +180,7 @@ type event struct{ ID, Name, Data string }
 // stream opens a stream as an EventSource does. The channel is closed when the stream ends.
 func (u user) stream(at *harness.Operator, header ...string) <-chan event {
 	GinkgoHelper()
-	response := request(http.MethodGet, at.PublicURL+"/inbox/stream?token="+u.Token, "", "", header...)
+	response := request(http.MethodGet, at.PublicURL+"/inbox/stream?token="+u.Token, "", "", header...) //nolint:bodyclose // It is closed when the spec ends.
 	DeferCleanup(response.Body.Close)
 	Expect(response).To(HaveHTTPHeaderWithValue("Content-Type", "text/event-stream"))
 	events := make(chan event, 2000)
