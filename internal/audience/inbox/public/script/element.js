@@ -61,7 +61,7 @@ class PabalInbox extends HTMLElement {
   #badge = h("span", { part: "badge", "aria-hidden": "true" });
   #bell = h("button", { part: "bell", type: "button", popovertarget: "panel", "aria-haspopup": "dialog" }, icon("bell"), this.#badge);
   #title = h("h2", { id: "title" });
-  #markAll = h("button", { class: "mark-all text", type: "button", click: () => this.#attempt(this.#client.markAllRead()) });
+  #markAll = h("button", { class: "mark-all text", type: "button", click: () => this.#markAllRead() });
   #close = h("button", { class: "close", type: "button", popovertarget: "panel", popovertargetaction: "hide" }, icon("close"));
   #notice = h("p", { class: "notice", role: "status" });
   #list = h("ul", { role: "list" });
@@ -160,6 +160,11 @@ class PabalInbox extends HTMLElement {
     if (this.#failed) setTimeout(() => this.#attempt(Promise.resolve()), 5000);
     // The button that was pressed may be gone.
     if (this.#isOpen && !this.shadowRoot.activeElement?.checkVisibility()) this.#panel.focus({ preventScroll: true });
+  }
+
+  #markAllRead() {
+    this.#panel.focus({ preventScroll: true }); // The stream may hide the button before the answer comes.
+    this.#attempt(this.#client.markAllRead());
   }
 
   // place hangs the panel from the bell, on the side that has room.
