@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/archive"
@@ -119,7 +120,8 @@ var _ = Describe("Statistics", Ordered, ContinueOnFailure, func() {
 		for _, query := range []string{"days=0", "days=many", "days=99999", "category=", "timezone=Mars/Base", "timezone=Local", "channel=sms"} {
 			Expect(get(token, "stats?"+query, nil)).To(Equal(http.StatusUnprocessableEntity), query)
 		}
-		Expect(get(team.TokenWith(), "stats", nil)).To(Equal(http.StatusForbidden))
+		searcher := team.TokenWith(rbacv1.PolicyRule{APIGroups: []string{"pabal.dev"}, Resources: []string{"history"}, Verbs: []string{"get", "list"}})
+		Expect(get(searcher, "stats", nil)).To(Equal(http.StatusForbidden))
 		Expect(get(cluster.NewTenant().Token("pabal-admin"), "stats", nil)).To(Equal(http.StatusForbidden))
 	})
 
