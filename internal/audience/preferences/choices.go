@@ -1,16 +1,15 @@
 package preferences
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/audience/marketing"
 	"github.com/pabal-dev/pabal/internal/audience/rules"
 )
@@ -21,32 +20,17 @@ type catalog = map[string]*v1alpha1.NotificationTypeSpec
 // choices are all that a subscriber sees and decides. They hold no address.
 type choices struct {
 	// Types are for display, and cannot be changed.
-	Types       []typeInfo                            `json:"types"`
-	Preferences map[string]map[v1alpha1.Channel]bool  `json:"preferences"`
-	Consent     map[v1alpha1.Channel]v1alpha1.Consent `json:"consent"`
-	QuietHours  optional[*v1alpha1.DailyWindow]       `json:"quietHours"`
-	Timezone    optional[string]                      `json:"timezone"`
+	Types       []typeInfo                                `json:"types"`
+	Preferences map[string]map[v1alpha1.Channel]bool      `json:"preferences"`
+	Consent     map[v1alpha1.Channel]v1alpha1.Consent     `json:"consent"`
+	QuietHours  directory.Optional[*v1alpha1.DailyWindow] `json:"quietHours"`
+	Timezone    directory.Optional[string]                `json:"timezone"`
 }
 
 type typeInfo struct {
 	Name        string           `json:"name"`
 	Description string           `json:"description,omitempty"`
 	Purpose     v1alpha1.Purpose `json:"purpose,omitempty"`
-}
-
-// optional tells a field that a change leaves out from one that it clears.
-type optional[T any] struct {
-	value T
-	given bool
-}
-
-func given[T any](value T) optional[T] { return optional[T]{value: value, given: true} }
-
-func (o optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
-
-func (o *optional[T]) UnmarshalJSON(text []byte) error {
-	o.given = true
-	return json.Unmarshal(text, &o.value)
 }
 
 func emptyChoices() *choices {
@@ -62,7 +46,7 @@ func (c *choices) prefer(typeName string, channel v1alpha1.Channel, on bool) {
 
 func choicesOf(subscriber *v1alpha1.Subscriber, types catalog) *choices {
 	c := emptyChoices()
-	c.QuietHours, c.Timezone = given(subscriber.QuietHours), given(subscriber.Timezone)
+	c.QuietHours, c.Timezone = directory.Some(subscriber.QuietHours), directory.Some(subscriber.Timezone)
 	maps.Copy(c.Consent, subscriber.Consent)
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		spec := types[name]
@@ -136,14 +120,14 @@ var (
 )
 
 func (c *choices) applyHours(subscriber *v1alpha1.Subscriber) error {
-	if hours := c.QuietHours.value; c.QuietHours.given {
+	if hours := c.QuietHours.Value; c.QuietHours.Set {
 		if hours != nil && (hours.Start == hours.End || !timeOfDay.MatchString(string(hours.Start)) || !timeOfDay.MatchString(string(hours.End))) {
 			return errHours
 		}
 		subscriber.QuietHours = hours
 	}
-	if zone := c.Timezone.value; c.Timezone.given {
-		if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
+	if zone := c.Timezone.Value; c.Timezone.Set {
+		if _, err := directory.Zone(zone); err != nil && zone != "" {
 			return errZone
 		}
 		subscriber.Timezone = zone

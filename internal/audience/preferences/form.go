@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/audience/rules"
 )
 
@@ -85,7 +86,7 @@ func readForm(values url.Values) *choices {
 	if *hours == (v1alpha1.DailyWindow{}) {
 		hours = nil
 	}
-	c.QuietHours, c.Timezone = given(hours), given(strings.TrimSpace(values.Get("timezone")))
+	c.QuietHours, c.Timezone = directory.Some(hours), directory.Some(strings.TrimSpace(values.Get("timezone")))
 	return c
 }
 
