@@ -183,12 +183,17 @@ func (i *Import) send(ctx context.Context, r *round, summary *Summary) error {
 func (i *Import) patch(ctx context.Context, l *lane, into *answer) (err error) {
 	waitErr := wait.ExponentialBackoffWithContext(ctx, patience, func(ctx context.Context) (done bool, _ error) {
 		err = i.API.Do(ctx, http.MethodPatch, "subscribers", l, into)
-		problem, refused := errors.AsType[*reach.Problem](err)
-		if err == nil || ctx.Err() != nil || (refused && problem.Status != http.StatusTooManyRequests && problem.Status < http.StatusBadGateway) {
-			return true, nil
+		if done = ctx.Err() != nil || !mayPass(err); !done {
+			i.Note("Waiting. " + err.Error())
 		}
-		i.Note("Waiting. " + err.Error())
-		return false, nil
+		return done, nil
 	})
 	return cmp.Or(err, waitErr)
+}
+
+func mayPass(err error) bool {
+	if problem, refused := errors.AsType[*reach.Problem](err); refused {
+		return problem.Status == http.StatusTooManyRequests || problem.Status >= http.StatusBadGateway
+	}
+	return err != nil
 }

@@ -93,9 +93,9 @@ var _ = Describe("Subscribers", Ordered, ContinueOnFailure, func() {
 
 	It("stores a list, in which a bad item fails alone", func() {
 		result := bulk("POST subscribers", `{"id": "c", "email": "Family@example.com"}`, `{"id": "x", "email": "kim"}`, `{"email": "kim@example.com"}`,
-			`{"id": "y", "nmae": 1}`, `7`, `{"id": "a", "email": "family@example.com"}`, `{"id": "B"}`, `{"id": "B", "phone": "+821012345678"}`)
+			`{"id": "y", "nickname": 1}`, `7`, `{"id": "a", "email": "family@example.com"}`, `{"id": "B"}`, `{"id": "B", "phone": "+821012345678"}`)
 		Expect(result.Done).To(Equal(4))
-		Expect(result.Failed).To(HaveExactElements(failAt(1, "email: not an email"), failAt(2, "id: it is empty"), failAt(3, "nmae"), failAt(4, "JSON type")))
+		Expect(result.Failed).To(HaveExactElements(failAt(1, "email: not an email"), failAt(2, "id: it is empty"), failAt(3, "nickname"), failAt(4, "JSON type")))
 
 		Expect(idsAt("subscribers?limit=2")).To(Equal([]string{"B", "a", "c"}))
 		Expect(idsAt("subscribers?limit=1&email=FAMILY@example.com")).To(Equal([]string{"a", "c"}))
