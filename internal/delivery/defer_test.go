@@ -10,16 +10,16 @@ import (
 	"github.com/pabal-dev/pabal/internal/delivery"
 )
 
-func (r *run) deferFor(d time.Duration) {
-	r.Defer(&r.policy, r.now.Add(d), v1alpha1.ReasonQuietHours, "Asleep.", r.now)
+func (r *run) deferOvernight() {
+	r.Defer(&r.policy, r.now.Add(8*time.Hour), v1alpha1.ReasonQuietHours, "Asleep.", r.now)
 }
 
 var _ = Describe("a deferred record", func() {
 	It("is due when the hold ends, however often the event is applied", func() {
 		r := newRun(v1alpha1.DeliverySpec{})
-		r.deferFor(8 * time.Hour)
+		r.deferOvernight()
 		once := r.Record
-		r.deferFor(8 * time.Hour)
+		r.deferOvernight()
 		Expect(r.Record).To(Equal(once))
 		Expect(delivery.FromStatus(new(r.Status()))).To(Equal(once))
 		Expect(r.NextReview(&r.policy, r.now)).To(Equal(start.Add(8 * time.Hour)))
@@ -34,7 +34,7 @@ var _ = Describe("a deferred record", func() {
 	It("keeps what was left of its default lifetime, for retries too", func() {
 		r := newRun(v1alpha1.DeliverySpec{})
 		r.wait(71 * time.Hour)
-		r.deferFor(8 * time.Hour)
+		r.deferOvernight()
 		r.wait(8 * time.Hour)
 		r.attempt(outcome(v1alpha1.OutcomeVendorError))
 		r.wait(time.Hour - time.Millisecond)
@@ -45,7 +45,7 @@ var _ = Describe("a deferred record", func() {
 
 	DescribeTable("expires all the same", func(spec v1alpha1.DeliverySpec) {
 		r := newRun(spec)
-		r.deferFor(8 * time.Hour)
+		r.deferOvernight()
 		r.wait(10 * time.Minute)
 		Expect(r.Record).To(SatisfyAll(HaveField("Reason", v1alpha1.ReasonExpired), HaveField("Detail", ContainSubstring("Asleep."))))
 	},
@@ -56,7 +56,7 @@ var _ = Describe("a deferred record", func() {
 	It("does not fall back for the time that it is held", func() {
 		r := newRun(v1alpha1.DeliverySpec{Fallback: toSMS})
 		r.Hold(&r.policy, v1alpha1.ReasonNoProvider, "", r.now)
-		r.deferFor(8 * time.Hour)
+		r.deferOvernight()
 		r.wait(time.Hour)
 		Expect(r.Step).To(BeZero())
 	})

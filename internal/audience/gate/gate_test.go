@@ -12,7 +12,6 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience/erasure"
-	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/sender"
 )
 
@@ -66,7 +65,7 @@ var _ = Describe("the gate", func() {
 	})
 
 	It("drops a cc that is suppressed, and refuses any on marketing", func() {
-		suppress(suppression.Bounced, "gone@example.com")
+		bounce("gone@example.com")
 		const cc = "email: {cc: [gone@example.com, lee@example.com]}"
 		Expect(admitFrom(time.Now(), email+cc).Email.CC).To(HaveExactElements("lee@example.com"))
 		Expect(verdictOn(email + ad + cc)).To(be(sender.End, v1alpha1.ReasonInvalid, "cc"))
@@ -84,13 +83,13 @@ var _ = Describe("the gate", func() {
 	})
 
 	It("gives each of many Messages at once its own answer", func() {
-		suppress(suppression.Bounced, "u0@example.com", "u3@example.com")
+		bounce("u0@example.com", "u3@example.com")
 		var running sync.WaitGroup
 		for n := range 300 {
 			running.Go(func() {
 				defer GinkgoRecover()
 				verdict := verdictOn(fmt.Sprintf("channel: email, to: u%d@example.com", n%6))
-				Expect(verdict.Reason == v1alpha1.ReasonSuppressed).To(Equal(n%3 == 0))
+				Expect(verdict.Reason).To(Equal([]v1alpha1.Reason{v1alpha1.ReasonSuppressed, "", ""}[n%3]))
 			})
 		}
 		running.Wait()
@@ -109,7 +108,7 @@ var _ = Describe("the gate", func() {
 
 		It("lets plain messages go, has the rest wait, and recovers", func() {
 			put(kim)
-			suppress(suppression.Bounced, "gone@example.com")
+			bounce("gone@example.com")
 			release := lock("suppressions")
 			began := time.Now()
 			for range 100 {
@@ -124,7 +123,7 @@ var _ = Describe("the gate", func() {
 		})
 
 		It("goes on suppressing if that is only the subscribers'", func() {
-			suppress(suppression.Bounced, "gone@example.com")
+			bounce("gone@example.com")
 			lock("subscribers")
 			Expect(verdictOn(email + ofNews).Action).To(Equal(sender.Wait))
 			Expect(verdictOn("channel: email, to: gone@example.com").Reason).To(Equal(v1alpha1.ReasonSuppressed))

@@ -77,14 +77,14 @@ func put(subscriber string) {
 	})
 }
 
-func suppress(reason suppression.Reason, emails ...string) {
+func bounce(emails ...string) {
 	GinkgoHelper()
 	var addresses []suppression.Address
 	for _, email := range emails {
 		addresses = append(addresses, suppression.Address{Channel: v1alpha1.ChannelEmail, To: email})
 	}
 	write(func(ctx context.Context, tx pgx.Tx, uid uuid.UUID) error {
-		return suppression.Add(ctx, tx, uid, reason, addresses)
+		return suppression.Add(ctx, tx, uid, suppression.Bounced, addresses)
 	})
 }
 
