@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -28,6 +29,9 @@ type Outcome struct {
 // SendAll is Send for many messages that are at hand together, and stores them in as few
 // writes as it can. Of several with one key, the first gets it.
 func (c *Collector) SendAll(ctx context.Context, namespace string, specs []*v1alpha1.MessageSpec) []Outcome {
+	// Once a write has gone unanswered, the others are not each left to wait as long.
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	outcomes, requests := make([]Outcome, len(specs)), make([]*request, len(specs))
 	var firsts, repeats []*request
 	seen := make(map[string]bool, len(specs))
@@ -41,8 +45,8 @@ func (c *Collector) SendAll(ctx context.Context, namespace string, specs []*v1al
 			seen[r.key], firsts = true, append(firsts, r)
 		}
 	}
-	c.commitAll(firsts)
-	c.commitAll(repeats)
+	c.commitAll(firsts, giveUp)
+	c.commitAll(repeats, giveUp)
 	for i, r := range requests {
 		if r != nil {
 			outcomes[i] = Outcome{ID: r.id, Repeated: r.repeated, Err: r.err}
@@ -51,7 +55,7 @@ func (c *Collector) SendAll(ctx context.Context, namespace string, specs []*v1al
 	return outcomes
 }
 
-func (c *Collector) commitAll(requests []*request) {
+func (c *Collector) commitAll(requests []*request, giveUp func()) {
 	var shared, single errgroup.Group
 	shared.SetLimit(chunksInFlight)
 	single.SetLimit(maxWrites / 2)
@@ -61,7 +65,9 @@ func (c *Collector) commitAll(requests []*request) {
 			writers = &single
 		}
 		writers.Go(func() error {
-			c.commitGroup(chunk)
+			if c.commitGroup(chunk); errors.Is(chunk.requests[0].err, ErrUnconfirmed) {
+				giveUp()
+			}
 			return nil
 		})
 	}

@@ -20,6 +20,9 @@ import (
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
+// largestFirstClaim spares a backlog's batches being decoded only to find that no lane has room for all of one.
+const largestFirstClaim = 256
+
 // written is a stored object, and the requests that it holds in order.
 type written struct {
 	object   client.Object
@@ -40,7 +43,9 @@ func (c *Collector) write(ctx context.Context, requests []*request) []written {
 		if size := len(group.Spec.EntriesGzip); size > groupBytes {
 			return c.writeInParts(ctx, requests, 1+(len(requests)-1)/(size/groupBytes+1))
 		}
-		object, withdraw = group, c.claimer.ClaimOnCreation(group)
+		if object = group; len(requests) <= largestFirstClaim {
+			withdraw = c.claimer.ClaimOnCreation(group)
+		}
 	} else {
 		object.SetName(randomName(prefixes[store.KeyOf(object).Kind]))
 	}

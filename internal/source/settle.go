@@ -52,14 +52,14 @@ func (r *reader) settle(ctx context.Context, connection Connection, items []*ite
 	for i, outcome := range r.collector.SendAll(ctx, r.namespace, specs) {
 		messages[i].note(outcome)
 	}
-	each(items, func(it *item) bool { return it.fault == nil && it.notification != nil }, func(it *item) {
+	each(ctx, items, func(it *item) bool { return it.fault == nil && it.notification != nil }, func(it *item) {
 		_, err := r.collector.Notify(ctx, r.namespace, it.notification)
 		it.note(collector.Outcome{Err: err})
 	})
 
 	// A destination that has failed once is not waited for by each of the other records.
 	var undeliverable atomic.Pointer[error]
-	each(items, func(it *item) bool { return it.fault != nil }, func(it *item) {
+	each(ctx, items, func(it *item) bool { return it.fault != nil }, func(it *item) {
 		if r.broker.DeadLetters != "" && undeliverable.Load() == nil {
 			err := r.deadLetter(ctx, connection, it)
 			if err == nil {
@@ -71,14 +71,17 @@ func (r *reader) settle(ctx context.Context, connection Connection, items []*ite
 	})
 }
 
-func each(items []*item, wanted func(*item) bool, do func(*item)) {
-	var group errgroup.Group
+// each stops at the first obstacle, which the remaining items would only wait for in turn.
+func each(ctx context.Context, items []*item, wanted func(*item) bool, do func(*item)) {
+	group, unhindered := errgroup.WithContext(ctx)
 	group.SetLimit(singlesInFlight)
 	for _, it := range items {
 		if wanted(it) {
 			group.Go(func() error {
-				do(it)
-				return nil
+				if it.obstacle = context.Cause(unhindered); it.obstacle == nil {
+					do(it)
+				}
+				return it.obstacle
 			})
 		}
 	}
@@ -109,7 +112,7 @@ func (it *item) reason() string {
 }
 
 func (r *reader) deadLetter(ctx context.Context, connection Connection, it *item) error {
-	ctx, cancel := context.WithTimeout(ctx, callWithin)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callWithin)
 	defer cancel()
 	if err := connection.DeadLetter(ctx, it.index, it.reason()); err != nil {
 		return err
