@@ -13,6 +13,7 @@ var _ = DescribeTable("Values quote a number only if the API server would change
 	func(value string, quoted bool) {
 		values := &v1alpha1.Values{Raw: []byte(`{"a":[` + value + `],"b":"\" 123456789012345678901"}`)}
 		Expect(values.Exact()).To(Equal(!quoted))
+		Expect((&v1alpha1.Values{Raw: []byte(`{"alone":` + value + `}`)}).Exact()).To(Equal(!quoted))
 		if quoted {
 			value = `"` + value + `"`
 		}

@@ -20,7 +20,7 @@ import (
 
 // These bound the memory that a topic can take, whatever its broker sends.
 const (
-	fetchBytes   = 1 << 20
+	fetchBytes   = 256 << 10
 	largestBatch = 32 << 20
 	fetchesAhead = 2
 )
