@@ -51,6 +51,9 @@ func (r *recordReader) fields(record record) Fields {
 			fields.Problem = cmp.Or(fields.Problem, r.damage(i, fields.Values[i]))
 		}
 	}
+	if record.width == 1 && len(names) > 1 { // A note or a total under the table would pass for an id.
+		fields.Problem = cmp.Or(fields.Problem, "the row has only one cell: remove it, or give it the header's delimiters")
+	}
 	return fields
 }
 
