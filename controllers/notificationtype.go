@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // +kubebuilder:rbac:groups=pabal.dev,resources=notificationtypes,verbs=list;watch
@@ -63,7 +63,7 @@ func (r *typeStatusReconciler) Reconcile(ctx context.Context, request ctrl.Reque
 }
 
 func judgeType(spec *v1alpha1.NotificationTypeSpec, template *v1alpha1.MessageTemplate) (ready verdict, stalled bool) {
-	if _, err := time.LoadLocation(spec.DefaultTimezone); err != nil || spec.DefaultTimezone == "Local" {
+	if _, err := timezone.Load(spec.DefaultTimezone); err != nil && spec.DefaultTimezone != "" {
 		return verdict{false, "UnknownTimezone", "defaultTimezone is not the name of a zone, such as Asia/Seoul."}, true
 	}
 	if template == nil {

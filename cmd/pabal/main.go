@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	_ "time/tzdata" // Subscribers' zones must not depend on the host.
 
 	"github.com/pabal-dev/pabal/internal/cli"
 )

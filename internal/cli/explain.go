@@ -13,6 +13,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/terminal"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 type explainFlags struct {
@@ -74,10 +75,7 @@ func (f *explainFlags) explain(ctx context.Context, s *session) error {
 
 func printExplanation(out io.Writer, e *v1alpha1.Explanation) {
 	// Times are the subscriber's own, which is what quiet hours go by.
-	zone, err := time.LoadLocation(e.Timezone)
-	if err != nil {
-		zone = time.UTC
-	}
+	zone := timezone.OrUTC(e.Timezone)
 	fmt.Fprintf(out, "%s for %s, at %s:\n", terminal.Line(e.Type), terminal.Line(e.Subscriber), e.At.In(zone).Format(timeLayout))
 	outcomes := map[v1alpha1.Prospect]string{v1alpha1.WouldSend: "sent", v1alpha1.WouldHold: "held", v1alpha1.WouldLeaveOut: "left out"}
 	for _, d := range e.Deliveries {

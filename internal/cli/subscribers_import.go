@@ -11,6 +11,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/recipients"
 	"github.com/pabal-dev/pabal/internal/roster"
 	"github.com/pabal-dev/pabal/internal/terminal"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 type importFlags struct {
@@ -40,7 +41,7 @@ cell that is empty, leaves what is stored alone. It is safe to run again.`,
 	flags.StringVar(&f.reading.ToColumn, "id-column", "", "the column of ids, if it is not named id or the like")
 	flags.StringVar(&f.reading.Encoding, "encoding", "", "the file's encoding, such as cp949 (default utf-8)")
 	flags.Var(parsed{"zone", func(name string) (err error) {
-		f.Zone, err = directory.Zone(name)
+		f.Zone, err = timezone.Load(name)
 		return err
 	}}, "timezone", "the zone of the file's dates of consent, where they name none")
 	formatVar(flags, &f.output)

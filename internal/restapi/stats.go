@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/internal/stats"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // StatsRoutes serves the statistics.
@@ -25,8 +26,8 @@ type statsInput struct {
 }
 
 func (s *Server) getStats(ctx context.Context, in *statsInput) (*output[stats.Report], error) {
-	zone, err := time.LoadLocation(in.Timezone)
-	if err != nil || zone == time.Local {
+	zone, err := timezone.Load(in.Timezone)
+	if err != nil {
 		return nil, badParameter("query.timezone", errors.New("the timezone is not the name of one, such as Asia/Seoul"))
 	}
 	report, err := s.Reporter.Stats(ctx, in.Namespace, in.Category, stats.LastDays(in.Days, time.Now().In(zone)))

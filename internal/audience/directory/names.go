@@ -2,10 +2,7 @@ package directory
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,6 +10,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // The limits are those of a Message's fields, in characters.
@@ -52,30 +50,9 @@ func NormalizeAddress(channel v1alpha1.Channel, address, region string) (string,
 	return content.NormalizeAddress(channel, address, region)
 }
 
-var (
-	// zoneName keeps out the other files in a host's folder of zones, such as localtime.
-	zoneName = regexp.MustCompile(`^[A-Z][\w+-]{0,30}(/[A-Z][\w+-]{0,30}){0,2}$`)
-	// zones holds the names that were found, since each search opens a file.
-	zones sync.Map
-)
-
-// Zone finds a time zone by a name that means the same on every machine.
-func Zone(name string) (*time.Location, error) {
-	if zone, known := zones.Load(name); known {
-		return zone.(*time.Location), nil
-	}
-	if name != "Local" && zoneName.MatchString(name) {
-		if zone, err := time.LoadLocation(name); err == nil {
-			zones.Store(name, zone)
-			return zone, nil
-		}
-	}
-	return nil, errors.New("not the name of a time zone, such as Asia/Seoul or UTC")
-}
-
 func normalizeZone(name string) (string, error) {
 	name = strings.TrimSpace(name)
-	_, err := Zone(name)
+	_, err := timezone.Load(name)
 	return name, err
 }
 

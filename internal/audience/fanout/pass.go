@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content/templates"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // pass is one transaction in one namespace. It reads what its jobs need, decides
@@ -57,7 +59,7 @@ func (e *Engine) kindOf(namespace, name string) *kind {
 	var err error
 	if k.usage, err = e.Templates.Usage(namespace, k.Template); err != nil {
 		k.lacks, k.detail = v1alpha1.ReasonNoTemplate, err.Error()
-	} else if _, err := time.LoadLocation(k.DefaultTimezone); err != nil || k.DefaultTimezone == "Local" {
+	} else if _, err := timezone.Load(cmp.Or(k.DefaultTimezone, "UTC")); err != nil {
 		k.lacks, k.detail = v1alpha1.ReasonNoType, fmt.Sprintf("The defaultTimezone of NotificationType %q is not the name of a zone.", name)
 	}
 	return k

@@ -12,6 +12,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/audience/marketing"
 	"github.com/pabal-dev/pabal/internal/audience/rules"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // catalog is a namespace's NotificationTypes by name.
@@ -127,7 +128,7 @@ func (c *choices) applyHours(subscriber *v1alpha1.Subscriber) error {
 		subscriber.QuietHours = hours
 	}
 	if zone := c.Timezone.Value; c.Timezone.Set {
-		if _, err := directory.Zone(zone); err != nil && zone != "" {
+		if _, err := timezone.Load(zone); err != nil && zone != "" {
 			return errZone
 		}
 		subscriber.Timezone = zone

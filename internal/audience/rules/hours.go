@@ -1,9 +1,7 @@
 package rules
 
 import (
-	"sync"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
@@ -105,23 +103,4 @@ func sinceMidnight(t v1alpha1.TimeOfDay) time.Duration {
 	}
 	digit := func(i int) time.Duration { return time.Duration(t[i] - '0') }
 	return (digit(0)*10+digit(1))*time.Hour + (digit(3)*10+digit(4))*time.Minute
-}
-
-// zones maps a name to its *time.Location.
-var zones sync.Map
-
-// zoneNamed is UTC for a name that is no zone, and never the host's zone.
-func zoneNamed(name string) *time.Location {
-	if name == "" || name == "Local" {
-		return time.UTC
-	}
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		zone = time.UTC
-	}
-	zones.Store(name, zone)
-	return zone
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 // Case is one delivery to one person.
@@ -91,10 +92,10 @@ func (c *Case) appendCurfews(curfews []curfew) []curfew {
 	}
 	if c.Subscriber != nil && c.Subscriber.QuietHours != nil {
 		quiet := c.Subscriber.QuietHours
-		curfews = append(curfews, curfew{kind: quietHours, start: quiet.Start, end: quiet.End, zone: zoneNamed(c.zoneName())})
+		curfews = append(curfews, curfew{kind: quietHours, start: quiet.Start, end: quiet.End, zone: timezone.OrUTC(c.zoneName())})
 	}
 	if window := c.Type.SendWindow; window != nil {
-		curfews = append(curfews, curfew{kind: outsideWindow, start: window.End, end: window.Start, zone: zoneNamed(c.zoneName())})
+		curfews = append(curfews, curfew{kind: outsideWindow, start: window.End, end: window.Start, zone: timezone.OrUTC(c.zoneName())})
 	}
 	return curfews
 }

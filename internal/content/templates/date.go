@@ -6,21 +6,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
 
 	"github.com/osteele/tuesday"
+
+	"github.com/pabal-dev/pabal/internal/timezone"
 )
 
 const maxDateFormatBytes = 200
 
 var (
 	errUnknownZone = errors.New("the time zone is not a name such as Asia/Seoul or UTC")
-
-	// zonePattern leaves out Local and localtime, which are the host's zone.
-	zonePattern = regexp.MustCompile(`^(UTC|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]*){1,2})$`)
-	zones       sync.Map
 
 	// widePadding matches a directive that would pad its field to 100 characters or more.
 	widePadding = regexp.MustCompile(`%[-_^#]*\d[-_^#\d]{2}`)
@@ -68,18 +64,10 @@ func date(c call, text string) (value, error) {
 }
 
 func loadZone(name string) (*time.Location, error) {
-	if zone, cached := zones.Load(name); cached {
-		return zone.(*time.Location), nil
+	if zone, err := timezone.Load(name); err == nil {
+		return zone, nil
 	}
-	if !zonePattern.MatchString(name) {
-		return nil, errUnknownZone
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, errUnknownZone
-	}
-	zones.Store(strings.Clone(name), zone)
-	return zone, nil
+	return nil, errUnknownZone
 }
 
 // parseTime reads a time that has no offset as the time on the clocks of zone.
