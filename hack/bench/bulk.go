@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
+	"net/netip"
 	"net/smtp"
 	"os"
 	"path/filepath"
@@ -43,6 +43,10 @@ func person(n int) (name, code string) {
 
 // prepareBulk starts Pabal, and returns what sends a list of count recipients as users do and waits until all is recorded.
 func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProviderSpec, count int) (send func() error, err error) {
+	channel, address, text := v1alpha1.ChannelEmail, recipient, letter
+	if provider.APNs != nil {
+		channel, address, text = v1alpha1.ChannelPush, deviceToken, alert
+	}
 	list := filepath.Join(r.folder, "recipients.csv")
 	file, err := os.Create(list)
 	if err != nil {
@@ -52,19 +56,19 @@ func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProvider
 	fmt.Fprintln(rows, "to,name,code")
 	for n := range count {
 		name, code := person(n)
-		fmt.Fprintf(rows, "%s,%s,%s\n", recipient(n), name, code)
+		fmt.Fprintf(rows, "%s,%s,%s\n", address(n), name, code)
 	}
 	template := &v1alpha1.MessageTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: "letter"},
 		Spec: v1alpha1.MessageTemplateSpec{Variables: []string{"name", "code"}, Variants: []v1alpha1.TemplateVariant{{
-			Channel: v1alpha1.ChannelEmail, Content: v1alpha1.Content{Subject: subject, Body: letter("{{ name }}", "{{ code }}")},
+			Channel: channel, Content: v1alpha1.Content{Subject: subject, Body: text("{{ name }}", "{{ code }}")},
 		}}},
 	}
 	if err := errors.Join(rows.Flush(), file.Close(), r.kube.Create(ctx, template)); err != nil {
 		return nil, err
 	}
 	return func() error {
-		output, err := r.pabal(ctx, "send", "--namespace", tenant, "--file", list, "--channel", "email", "--template", template.Name, "--wait").CombinedOutput()
+		output, err := r.pabal(ctx, "send", "--namespace", tenant, "--file", list, "--channel", string(channel), "--template", template.Name, "--wait").CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("pabal send: %w: %s", err, output)
 		}
@@ -92,6 +96,31 @@ func bulkHTTP(ctx context.Context, r *rig) (m measurement, err error) {
 	return m, err
 }
 
+// A receiver that takes slowDelay needs slowConnections to be kept busy.
+const (
+	slowDelay       = 50 * time.Millisecond
+	slowConnections = 2000
+)
+
+func (r *rig) slowProvider() v1alpha1.ChannelProviderSpec {
+	provider := r.webhookProvider(slowConnections)
+	provider.Webhook.URL = v1alpha1.URL(r.receiver.slowURL(slowDelay))
+	return provider
+}
+
+func bulkSlowHTTP(ctx context.Context, r *rig) (m measurement, err error) {
+	count := scaled(100_000)
+	if m.baseline, err = r.riverBulkRateWith(ctx, count, slowConnections, slowDelay); err != nil {
+		return m, err
+	}
+	if m.pabal, err = r.bulkRate(ctx, r.slowProvider(), count); err != nil {
+		return m, err
+	}
+	peak, err := r.operatorPeakBytes()
+	m.notes = fmt.Sprintf("The operator's memory reached %.0f MB.", peak/megabyte)
+	return m, err
+}
+
 func bulkSMTP(ctx context.Context, r *rig) (m measurement, err error) {
 	count := scaled(100_000)
 	if m.baseline, err = r.receiver.rate(ctx, count, func() error { return bareSMTP(ctx, r.receiver.mail, count) }); err != nil {
@@ -101,18 +130,19 @@ func bulkSMTP(ctx context.Context, r *rig) (m measurement, err error) {
 	if err != nil {
 		return m, err
 	}
-	server, err := net.ResolveTCPAddr("tcp", r.receiver.mail)
-	if err != nil {
-		return m, err
-	}
-	m.pabal, err = r.bulkRate(ctx, v1alpha1.ChannelProviderSpec{
-		Concurrency: bulkConnections,
-		VendorSettings: v1alpha1.VendorSettings{SMTP: &v1alpha1.SMTPSettings{
-			Host: server.IP.String(), Port: int32(server.Port), From: sender, TLS: "none",
-		}},
-	}, count)
+	m.pabal, err = r.bulkRate(ctx, r.smtpProvider(), count)
 	m.notes = fmt.Sprintf("River, over HTTP: %.0f a second; ratio %.2f.", river, m.pabal/river)
 	return m, err
+}
+
+func (r *rig) smtpProvider() v1alpha1.ChannelProviderSpec {
+	server := netip.MustParseAddrPort(r.receiver.mail)
+	return v1alpha1.ChannelProviderSpec{
+		Concurrency: bulkConnections,
+		VendorSettings: v1alpha1.VendorSettings{SMTP: &v1alpha1.SMTPSettings{
+			Host: server.Addr().String(), Port: int32(server.Port()), From: sender, TLS: "none",
+		}},
+	}
 }
 
 func bareSMTP(ctx context.Context, server string, count int) error {

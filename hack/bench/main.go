@@ -41,7 +41,9 @@ var scenarios = []scenario{
 	{name: "message", unit: "a second", baseline: "a bare client's create, claim and result", run: messageRate},
 	{name: "latency", unit: "ms at p50", lowerIsBetter: true, baseline: "a bare client's create and claim", run: messageLatency},
 	{name: "bulk-http", unit: "a second", baseline: "River, bulk insert", run: bulkHTTP},
+	{name: "bulk-http-50ms", unit: "a second", baseline: "River, bulk insert", run: bulkSlowHTTP},
 	{name: "bulk-smtp", unit: "a second", baseline: "a bare net/smtp client", run: bulkSMTP},
+	{name: "bulk-push", unit: "a second", baseline: "a bare HTTP/2 client", run: bulkPush},
 	{name: "critical", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", run: criticalDuringBulk},
 	{name: "rest", unit: "a second", baseline: "River, single inserts", run: restRate},
 	{name: "kafka", unit: "a second", baseline: "Pabal's own bulk-http", run: kafkaRate},
@@ -154,7 +156,7 @@ func (s scenario) ratio(m measurement) float64 {
 func (s scenario) print(m measurement) error {
 	ratio := s.ratio(m)
 	if !*asJSON {
-		_, err := fmt.Printf("%-10s Pabal %.1f %s; %s %.1f; ratio %.2f. %s\n", s.name, m.pabal, s.unit, s.baseline, m.baseline, ratio, m.notes)
+		_, err := fmt.Printf("%-15s Pabal %.1f %s; %s %.1f; ratio %.2f. %s\n", s.name, m.pabal, s.unit, s.baseline, m.baseline, ratio, m.notes)
 		return err
 	}
 	if m.notes != "" {

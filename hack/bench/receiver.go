@@ -1,9 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -36,8 +36,11 @@ type ledger struct {
 func (l *ledger) note(text []byte) {
 	// A random id may come first, and spell "user" too.
 	before, _, _ := bytes.Cut(text, []byte("@"))
-	digits := before[len(bytes.TrimRight(before, "0123456789")):]
-	recipient, err := strconv.Atoi(string(digits))
+	l.noteNumber(string(before[len(bytes.TrimRight(before, "0123456789")):]))
+}
+
+func (l *ledger) noteNumber(digits string) {
+	recipient, err := strconv.Atoi(digits)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.Requests++
@@ -52,7 +55,7 @@ func (l *ledger) recipients() int {
 	return len(l.FirstAt)
 }
 
-// serveReceiver prints its two addresses, and serves until its input is closed.
+// serveReceiver prints its three addresses and its certificate, and serves until its input is closed.
 func serveReceiver() {
 	seen := &ledger{tally: tally{FirstAt: map[int]int64{}}}
 	bodies := sync.Pool{New: func() any { return &bytes.Buffer{} }}
@@ -94,7 +97,8 @@ func serveReceiver() {
 			go serveSMTP(connection, seen)
 		}
 	}()
-	fmt.Println(web.Addr(), mail.Addr())
+	push := servePush(seen)
+	fmt.Println(web.Addr(), mail.Addr(), push.URL, hex.EncodeToString(push.Certificate().Raw))
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
 
@@ -106,45 +110,20 @@ func listen() net.Listener {
 	return listener
 }
 
-// serveSMTP is a mail server that keeps nothing, so that the client is what is measured.
-func serveSMTP(connection net.Conn, seen *ledger) {
-	defer connection.Close()
-	in, out := bufio.NewReader(connection), bufio.NewWriter(connection)
-	var recipient []byte
-	for reply, inData := "220 bench\r\n", false; ; {
-		if _, _ = out.WriteString(reply); in.Buffered() == 0 && out.Flush() != nil {
-			return
-		}
-		line, err := in.ReadSlice('\n')
-		if err != nil {
-			return
-		}
-		reply = "250 ok\r\n"
-		switch verb := string(line[:min(4, len(line))]); {
-		case inData && verb == ".\r\n":
-			inData = false
-			seen.note(recipient)
-		case inData:
-			reply = ""
-		case verb == "EHLO":
-			reply = "250-bench\r\n250-PIPELINING\r\n250 8BITMIME\r\n"
-		case verb == "RCPT":
-			recipient = append(recipient[:0], line...)
-		case verb == "DATA":
-			reply, inData = "354 go on\r\n", true
-		case verb == "QUIT":
-			reply = "221 bye\r\n"
-		}
-	}
-}
-
 // receiver is the other side of that process.
 type receiver struct {
-	web, mail string
+	web, mail, pushURL string
+	// certificate is that of pushURL, in DER.
+	certificate []byte
 }
 
 func (r *rig) startReceiver() error {
-	return r.startServer([]string{receiverCommand}, &r.receiver.web, &r.receiver.mail)
+	var certificate string
+	err := r.startServer([]string{receiverCommand}, &r.receiver.web, &r.receiver.mail, &r.receiver.pushURL, &certificate)
+	if err == nil {
+		r.receiver.certificate, err = hex.DecodeString(certificate)
+	}
+	return err
 }
 
 // startServer runs this program again as a server, and reads the addresses that it prints.
@@ -177,7 +156,12 @@ func (r *rig) startServer(args []string, addresses ...any) error {
 func (r receiver) sendURL() string { return "http://" + r.web + "/send" }
 
 // slowURL takes a while over each message.
-func (r receiver) slowURL(delay time.Duration) string { return r.sendURL() + "/" + delay.String() }
+func (r receiver) slowURL(delay time.Duration) string {
+	if delay == 0 {
+		return r.sendURL()
+	}
+	return r.sendURL() + "/" + delay.String()
+}
 
 // await returns once count different recipients have a message.
 func (r receiver) await(ctx context.Context, count int) error {

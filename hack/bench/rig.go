@@ -130,7 +130,7 @@ func (r *rig) startOperator(ctx context.Context) error {
 	return nil
 }
 
-// startPabal starts the operator with its default flags, and returns once it is ready to send email through the provider.
+// startPabal starts the operator with its default flags, and returns once it is ready to send through the provider: email, unless that names a channel.
 func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec) error {
 	if *withArchive {
 		database, err := r.startPostgres(ctx, "archive")
@@ -143,7 +143,9 @@ func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec)
 		return err
 	}
 
-	spec.Channels = []v1alpha1.Channel{v1alpha1.ChannelEmail}
+	if spec.Channels == nil {
+		spec.Channels = []v1alpha1.Channel{v1alpha1.ChannelEmail}
+	}
 	provider := &v1alpha1.ChannelProvider{ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: providerName}, Spec: spec}
 	if err := r.kube.Create(ctx, provider); err != nil {
 		return err

@@ -58,6 +58,8 @@ func (w *letterWorker) Work(ctx context.Context, job *river.Job[letterArgs]) err
 type riverTuning struct {
 	workers, pool  int
 	cooldown, poll time.Duration
+	// delay is how long the receiver takes.
+	delay time.Duration
 }
 
 type riverClient = river.Client[pgx.Tx]
@@ -92,7 +94,7 @@ func (r *rig) riverRate(ctx context.Context, tuning riverTuning, count int, inse
 	transport := &http.Transport{MaxIdleConnsPerHost: tuning.workers}
 	defer transport.CloseIdleConnections()
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &letterWorker{client: &http.Client{Transport: transport}, url: r.receiver.sendURL()})
+	river.AddWorker(workers, &letterWorker{client: &http.Client{Transport: transport}, url: r.receiver.slowURL(tuning.delay)})
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: tuning.workers}},
 		FetchCooldown: tuning.cooldown, FetchPollInterval: tuning.poll, Workers: workers, Logger: quiet,
@@ -108,8 +110,12 @@ func (r *rig) riverRate(ctx context.Context, tuning riverTuning, count int, inse
 }
 
 func (r *rig) riverBulkRate(ctx context.Context, count int) (float64, error) {
+	return r.riverBulkRateWith(ctx, count, 500, 0)
+}
+
+func (r *rig) riverBulkRateWith(ctx context.Context, count, workers int, delay time.Duration) (float64, error) {
 	const perInsert = 10_000
-	tuning := riverTuning{workers: 500, pool: 20, cooldown: 2 * time.Millisecond, poll: 20 * time.Millisecond}
+	tuning := riverTuning{workers: workers, pool: 20, cooldown: 2 * time.Millisecond, poll: 20 * time.Millisecond, delay: delay}
 	return r.riverRate(ctx, tuning, count, func(client *riverClient) error {
 		for first := 0; first < count; first += perInsert {
 			var jobs []river.InsertManyParams
