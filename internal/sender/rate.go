@@ -9,7 +9,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/shard"
 )
 
-// hungryFor is how long after a send last waited for the rate limit the other replicas lend what they can spare.
+// hungryFor is how long after work last waited on a lane with a rate limit the other replicas lend what they can spare.
 const hungryFor = time.Second
 
 // limitRate gives a lane this replica's share of its provider's rate limit.
@@ -34,7 +34,12 @@ func (l *lane) limitRate(shares shard.Shares, now time.Time) {
 	}
 }
 
+// hungry counts a backlog too. A small share makes small claims, and those may take
+// so long to store that no send ever has to wait for the limiter.
 func (l *lane) hungry(now time.Time) bool {
+	if l.queue.head() != nil {
+		l.limitedAt = now
+	}
 	return l.limiter != nil && now.Sub(l.limitedAt) < hungryFor
 }
 
