@@ -34,12 +34,12 @@ var Kind = source.Kind{
 
 func open(config source.Config) (source.Broker, error) {
 	settings := config.Spec.Kafka
-	access, err := accessOptions(&config)
+	options, err := accessOptions(&config)
 	if err != nil {
 		return source.Broker{}, err
 	}
 	group := cmp.Or(settings.Group, "pabal."+config.Namespace+"."+config.Name)
-	options := append(access,
+	options = append(options,
 		kgo.SeedBrokers(settings.Brokers...), kgo.ClientID("pabal"), kgo.DisableClientMetrics(), kgo.RetryTimeout(5*time.Second),
 		kgo.ConsumerGroup(group), kgo.ConsumeTopics(string(settings.Topic)), kgo.DisableAutoCommit(),
 		// A static member takes the place of one that crashed at once, instead of after its session has timed out.
