@@ -1,4 +1,4 @@
-# Drops managedFields from new messages, which makes each later write cheaper for
+# Drops managedFields from new messages and Notifications, which makes each later write cheaper for
 # the API server. It needs Kubernetes 1.36. Objects that are applied on the
 # server side keep theirs, since their applier depends on them.
 apiVersion: admissionregistration.k8s.io/v1
@@ -10,7 +10,7 @@ spec:
     - apiGroups: [pabal.dev]
       apiVersions: ["*"]
       operations: [CREATE]
-      resources: [messages, messagebatches]
+      resources: [messages, messagebatches, notifications]
   matchConditions:
   - name: not-applied-on-the-server
     expression: has(object.metadata.managedFields) && object.metadata.managedFields.all(entry, entry.operation != "Apply")

@@ -2,6 +2,15 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: pabal-operator, namespace: pabal-system}
 ---
+# Namespaces, and the reviews of REST's callers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: pabal-operator-cluster}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pabal-operator-cluster}
+subjects:
+- {kind: ServiceAccount, name: pabal-operator, namespace: pabal-system}
+---
+# Pabal's kinds and Secrets, in every namespace. With --watch-namespaces, RoleBindings take its place.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: pabal-operator}
@@ -9,23 +18,10 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: pabal-op
 subjects:
 - {kind: ServiceAccount, name: pabal-operator, namespace: pabal-system}
 ---
+# Leases, the signing key and two ConfigMaps.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: pabal-operator, namespace: pabal-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: pabal-operator}
 subjects:
 - {kind: ServiceAccount, name: pabal-operator, namespace: pabal-system}
----
-# The commands read here where the REST API is. It holds nothing secret.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: pabal-api-finder, namespace: pabal-system}
-rules:
-- {apiGroups: [""], resources: [configmaps], resourceNames: [pabal-api], verbs: [get]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: pabal-api-finder, namespace: pabal-system}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: pabal-api-finder}
-subjects:
-- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
