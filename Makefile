@@ -2,6 +2,10 @@ BIN := $(CURDIR)/bin
 CONTROLPLANE := $(BIN)/controlplane
 KUBERNETES_VERSION := $(shell sed -n 's/.*k8s.io\/kubernetes \(v[0-9.]*\)$$/\1/p' hack/controlplane/go.mod)
 IMAGE ?= pabal:dev
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+HOST := $(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)
+DIST ?= $(CURDIR)/dist
 
 # Nothing here needs a C compiler, and one setting lets every step share Go's build cache.
 export CGO_ENABLED ?= 0
@@ -19,7 +23,7 @@ run: controlplane build ## Start a control plane, the operator and a sandbox, an
 	@exec $(BIN)/pabal dev $(ARGS)
 
 .PHONY: test
-test: controlplane postgres rabbitmq chromium build ## Run every test.
+test: controlplane packaging postgres rabbitmq chromium build ## Run every test.
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m ./...
 
 .PHONY: bench
@@ -35,6 +39,7 @@ lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint on every module.
 .PHONY: generate
 generate: $(BIN)/controller-gen clientset rbac ## Write the generated code and manifests.
 	$(BIN)/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
+	@$(MAKE) --no-print-directory chart-files
 
 .PHONY: verify-generated
 verify-generated: ## Fail if generating, or go mod tidy, would change anything.
@@ -43,7 +48,7 @@ verify-generated: ## Fail if generating, or go mod tidy, would change anything.
 	@git add --intent-to-add $(GENERATED) && git diff --exit-code -- $(GENERATED) || { echo "Run make generate, and commit the result."; exit 1; }
 	@for module in . hack/bench; do (cd $$module && go mod tidy -diff) || exit 1; done
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go client/clientset client/informers client/listers config/crd/bases config/rbac/role.yaml
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go client/clientset client/informers client/listers config/chart/files config/crd/bases config/rbac/role.yaml
 MODULE := github.com/pabal-dev/pabal
 CLIENTSET := client/clientset/clientset.go
 
@@ -63,21 +68,52 @@ $(CLIENTSET): $(wildcard api/v1alpha1/*_types.go) hack/tools/go.mod | $(BIN)/cli
 rbac: $(BIN)/controller-gen
 	$(BIN)/controller-gen rbac:roleName=pabal-operator 'paths={./controllers,./internal/operator}' output:rbac:dir=config/rbac
 
+# A chart can read only what is inside its folder.
+.PHONY: chart-files
+chart-files:
+	@rm -rf config/chart/files && mkdir -p config/chart/files/crd config/chart/files/rbac config/chart/files/monitoring
+	@cp config/crd/bases/*.yaml config/chart/files/crd
+	@cp $(addprefix config/rbac/,api_finder.yaml role.yaml service_account.yaml user_roles.yaml) config/chart/files/rbac
+	@cp config/admission/managed_fields.yaml config/manager/disruption_budget.yaml config/manager/flow_schema.yaml config/chart/files
+
 .PHONY: image
 image: ## Build the container image.
-	docker build -t $(IMAGE) .
+	docker build --build-arg VERSION=$(VERSION) -t $(IMAGE) .
+
+.PHONY: dist
+dist: $(addprefix dist-,$(PLATFORMS)) ## Build an archive for each of PLATFORMS, and their checksums.
+	@cd $(DIST) && $(if $(filter darwin-%,$(HOST)),shasum -a 256,sha256sum) pabal-$(VERSION)-*.tar.gz >pabal-$(VERSION)-checksums.txt
+
+dist-$(HOST): $(CONTROLPLANE)/controlplane
+	@hack/archive.sh $(DIST) $(VERSION) $(HOST) $<
+
+dist-%: $(BIN)/cross/%/controlplane
+	@hack/archive.sh $(DIST) $(VERSION) $* $<
+
+BUILD_CONTROLPLANE = go build -o $@ -ldflags "-s -w \
+	-X k8s.io/component-base/version.gitVersion=$(KUBERNETES_VERSION) \
+	-X k8s.io/component-base/version.gitMajor=1 \
+	-X k8s.io/component-base/version.gitMinor=$(word 2,$(subst ., ,$(KUBERNETES_VERSION)))" .
 
 .PHONY: controlplane
 controlplane: $(CONTROLPLANE)/controlplane ## Build kube-apiserver and etcd.
 
 $(CONTROLPLANE)/controlplane: $(wildcard hack/controlplane/*)
 	@echo "Building kube-apiserver $(KUBERNETES_VERSION) and etcd from source. The first time takes about four minutes on two cores."
-	@cd hack/controlplane && go build -o $@ -ldflags "-s -w \
-		-X k8s.io/component-base/version.gitVersion=$(KUBERNETES_VERSION) \
-		-X k8s.io/component-base/version.gitMajor=1 \
-		-X k8s.io/component-base/version.gitMinor=$(word 2,$(subst ., ,$(KUBERNETES_VERSION)))" .
+	@cd hack/controlplane && $(BUILD_CONTROLPLANE)
 	@ln -sf controlplane $(CONTROLPLANE)/etcd
 	@ln -sf controlplane $(CONTROLPLANE)/kube-apiserver
+
+.PRECIOUS: $(BIN)/cross/%/controlplane
+$(BIN)/cross/%/controlplane: $(wildcard hack/controlplane/*)
+	@echo "Building kube-apiserver $(KUBERNETES_VERSION) and etcd for $*."
+	@cd hack/controlplane && GOOS=$(firstword $(subst -, ,$*)) GOARCH=$(lastword $(subst -, ,$*)) $(BUILD_CONTROLPLANE)
+
+.PHONY: packaging
+packaging: $(BIN)/packaging/bin/helm ## Install Helm and Kustomize for the tests.
+
+$(BIN)/packaging/bin/helm: hack/install-packaging.sh
+	@hack/install-packaging.sh $(BIN)/packaging
 
 .PHONY: postgres
 postgres: ## Install PostgreSQL, unless there is one.

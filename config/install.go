@@ -2,6 +2,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"embed"
@@ -22,7 +23,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
 
-//go:embed crd/bases/*.yaml rbac/user_roles.yaml admission/managed_fields.yaml
+//go:embed crd/bases/*.yaml rbac/api_finder.yaml rbac/user_roles.yaml admission/managed_fields.yaml
 var manifests embed.FS
 
 const fieldOwner = client.FieldOwner("pabal-install")
@@ -46,25 +47,34 @@ func Install(ctx context.Context, config *rest.Config, namespace string) (applie
 		if err != nil {
 			return err
 		}
-		names, err := Apply(ctx, kube, text)
+		names, err := Apply(ctx, kube, bytes.ReplaceAll(text, []byte("namespace: pabal-system"), fmt.Appendf(nil, "namespace: %q", namespace)))
 		if applied = append(applied, names...); meta.IsNoMatchError(err) && strings.HasPrefix(path, "admission/") {
 			hasPolicy, err = false, nil
 		}
 		return err
 	})
-	if err == nil && hasPolicy {
-		err = awaitPolicy(ctx, kube, namespace)
+	for kind, spec := range policyProbes {
+		if err == nil && hasPolicy {
+			err = awaitPolicy(ctx, kube, namespace, kind, spec)
+		}
 	}
 	return applied, err
 }
 
+// policyProbes has a valid spec for each kind that the admission policy covers.
+var policyProbes = map[string]string{
+	"Message":      `{channel: sms, to: x, template: x}`,
+	"MessageBatch": `{channel: sms, template: x, entries: '{"to": "x"}'}`,
+	"Notification": `{type: x, to: {topic: x}}`,
+}
+
 // awaitPolicy waits out the seconds in which the API server has the policy and not
-// yet the kind's schema, and refuses every Message.
-func awaitPolicy(ctx context.Context, kube client.Client, namespace string) error {
-	const probe = `{apiVersion: pabal.dev/v1alpha1, kind: Message, metadata: {generateName: probe-}, spec: {channel: sms, to: x, template: x}}`
+// yet the kind's schema, and refuses every object of the kind.
+func awaitPolicy(ctx context.Context, kube client.Client, namespace, kind, spec string) error {
+	probe := fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {generateName: probe-}, spec: %s}", v1alpha1.SchemeGroupVersion, kind, spec)
 	return eventually(ctx, func(ctx context.Context) bool {
 		message := &unstructured.Unstructured{}
-		err := yaml.Unmarshal([]byte(probe), message)
+		err := yaml.Unmarshal(probe, message)
 		message.SetNamespace(namespace)
 		if err = cmp.Or(err, kube.Create(ctx, message, client.DryRunAll)); err != nil {
 			return !apierrors.IsServiceUnavailable(err) // Any other refusal is not the policy's.

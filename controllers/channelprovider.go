@@ -21,7 +21,8 @@ import (
 )
 
 // +kubebuilder:rbac:groups=pabal.dev,resources=channelproviders,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=secrets;namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch,roleName=pabal-operator-cluster
 
 // SetupChannelProviders keeps the directory in step with the providers, their
 // Secrets and the labels of namespaces. An event on keyRotated rebuilds every provider.

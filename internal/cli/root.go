@@ -17,6 +17,7 @@ func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "pabal",
 		Short:         "A company's one notification service, as a Kubernetes operator",
+		Version:       describeVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -41,7 +42,10 @@ func NewCommand() *cobra.Command {
 		newOperatorCommand(target),
 		newInstallCommand(target),
 		newDevCommand(target),
+		newVersionCommand(),
 	)
+	target.addCompletions(root)
+	actAsPlugin(root)
 	return root
 }
 

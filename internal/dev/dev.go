@@ -28,7 +28,9 @@ type Options struct {
 // DefaultOptions keep every server on loopback, and let providers reach it.
 func DefaultOptions() Options {
 	options := Options{Data: ".pabal", Operator: operator.DefaultOptions()}
-	if executable, err := os.Executable(); err == nil {
+	// On macOS this is the link through which the program was started, if it was.
+	executable, _ := os.Executable()
+	if executable, err := filepath.EvalSymlinks(executable); err == nil {
 		options.Binaries = filepath.Join(filepath.Dir(executable), "controlplane")
 	}
 	options.Operator.PublicAddress, options.Operator.APIAddress = "127.0.0.1:8082", "127.0.0.1:8080"

@@ -16,7 +16,7 @@ func startPostgres(ctx context.Context, options *Options, say func(string, ...an
 	}
 	binaries, err := localpostgres.Find(filepath.Dir(options.Binaries))
 	if errors.Is(err, localpostgres.ErrNotInstalled) {
-		say("Running without PostgreSQL: a message's history and idempotency key last only as long as its object. `make postgres` installs it.")
+		say("Running without PostgreSQL: a message's history and idempotency key last only as long as its object. Install version 15 or later to have it.")
 		return nothingToStop, nil
 	} else if err != nil {
 		return nil, err

@@ -22,8 +22,10 @@ type Options struct {
 	Binaries string
 	// Data is the folder for etcd's data, the logs and the kubeconfig. What it holds is kept.
 	Data string
-	// Namespace is the operator's, which is created along with the CRDs.
+	// Namespace is the operator's, which is created along with the CRDs. Without one, nothing is installed.
 	Namespace string
+	// ServerFlags are further flags of kube-apiserver, without their dashes.
+	ServerFlags map[string]string
 }
 
 // Plane is a running control plane with Pabal's CRDs.
@@ -41,7 +43,8 @@ type Plane struct {
 func Start(ctx context.Context, options Options) (*Plane, error) {
 	for _, program := range []string{"etcd", "kube-apiserver"} {
 		if _, err := os.Stat(filepath.Join(options.Binaries, program)); err != nil {
-			return nil, fmt.Errorf("there is no %s in %s: build it with `make controlplane`", program, options.Binaries)
+			return nil, fmt.Errorf("there is no %s in %s: a release's archive has it, `make controlplane` builds it, and --control-plane names another folder",
+				program, options.Binaries)
 		}
 	}
 	// Each start makes new certificates, which then last through restarts of the API server.
@@ -61,6 +64,9 @@ func Start(ctx context.Context, options Options) (*Plane, error) {
 	// With no endpoints to keep, it starts on a machine that has no route but loopback.
 	server.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range options.ServerFlags {
+		server.Configure().Set(name, value)
+	}
 	plane := &Plane{
 		Kubeconfig: filepath.Join(options.Data, "kubeconfig"),
 		log:        log,
@@ -75,7 +81,7 @@ func Start(ctx context.Context, options Options) (*Plane, error) {
 		return nil, errors.Join(fmt.Errorf("starting the control plane (see %s): %w", log.Name(), err), plane.Stop())
 	}
 	plane.Config.QPS = -1
-	if err = os.WriteFile(plane.Kubeconfig, plane.Environment.KubeConfig, 0o600); err == nil {
+	if err = os.WriteFile(plane.Kubeconfig, plane.Environment.KubeConfig, 0o600); err == nil && options.Namespace != "" {
 		_, err = config.Install(ctx, plane.Config, options.Namespace)
 	}
 	if err != nil {

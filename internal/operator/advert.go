@@ -15,7 +15,7 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=create,namespace=pabal-system
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;update,resourceNames=pabal-api,namespace=pabal-system
-// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get,resourceNames=extension-apiserver-authentication
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get,resourceNames=extension-apiserver-authentication,roleName=pabal-operator-cluster
 
 // advertise tells the commands where the API is. They have --api-url to fall back on, so a refusal stops nothing.
 func (o *operator) advertise(ctx context.Context, maps corev1client.ConfigMapInterface, front *http.ServeMux, listening net.Addr) error {

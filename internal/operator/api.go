@@ -56,6 +56,7 @@ func (o *operator) setupAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	guard.Watched = o.scope.open
 	api := &restapi.Server{
 		Collector: collector.New(o.store, o.archive, collector.NearClaimer{ShardedClaimer: o.sender}), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
 	}

@@ -25,7 +25,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/sender"
 )
 
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get,roleName=pabal-operator-cluster
 
 // ArchiveOptions are the flags of the archive.
 type ArchiveOptions struct {
@@ -58,6 +58,7 @@ func (o *operator) setupArchive(context.Context) (err error) {
 	if o.db, err = postgres.Open(o.Database(), o.namespaceUID, ctrl.Log.WithName("database")); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
+	o.db.Watched = o.scope.open
 	o.archive = archive.New(o.db, archive.Options{
 		Retention: o.HistoryRetention, DefaultRegion: o.DefaultRegion, Signals: o.signals, Log: ctrl.Log.WithName("archive"),
 	})

@@ -45,6 +45,7 @@ const recordWithin = 5*time.Minute + 20*time.Second
 type operator struct {
 	Options
 	manager   ctrl.Manager
+	scope     *scope
 	guard     destination.Guard
 	loader    *controllers.Loader
 	links     signing.Links
@@ -82,7 +83,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		Options: options, guard: guard, links: signing.Links{Base: options.PublicURL, Keyring: &signing.Keyring{}},
 		templates: templates.NewLibrary(), types: audience.NewTypes(), public: http.NewServeMux(),
 	}
-	if o.manager, err = newManager(config, &o.Options); err != nil {
+	if o.scope, err = newScope(ctx, config, &o.Options); err != nil {
+		return err
+	}
+	if o.manager, err = newManager(config, &o.Options, o.scope); err != nil {
 		return err
 	}
 	if _, err := o.manager.GetRESTMapper().RESTMapping(v1alpha1.SchemeGroupVersion.WithKind("Message").GroupKind()); meta.IsNoMatchError(err) {
@@ -95,6 +99,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	for _, setup := range []func(context.Context) error{
+		o.setupScope,
 		o.setupArchive,
 		o.setupInbox,
 		o.setupAccounts,

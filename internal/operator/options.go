@@ -28,6 +28,7 @@ const Off = "0"
 // Options are the operator's flags.
 type Options struct {
 	Namespace         string
+	WatchNamespaces   []string
 	PublicAddress     string
 	PublicURL         string
 	HealthAddress     string
@@ -67,6 +68,7 @@ func DefaultOptions() Options {
 
 // AddFlags declares the flags, with the present values as their defaults.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringSliceVar(&o.WatchNamespaces, "watch-namespaces", o.WatchNamespaces, "the only namespaces to serve, besides the operator's own (default all)")
 	flags.StringVar(&o.PublicAddress, "public-address", o.PublicAddress, "address of the server that vendors report to")
 	flags.StringVar(&o.PublicURL, "public-url", o.PublicURL, "URL at which vendors reach the public address")
 	flags.StringVar(&o.HealthAddress, "health-address", o.HealthAddress, "address of /healthz and /readyz, or 0 for none")
@@ -114,5 +116,5 @@ func (o *Options) complete() (destination.Guard, error) {
 	if o.LeaseDuration < 2*time.Second {
 		problems = append(problems, errors.New("--lease-duration: give at least 2s"))
 	}
-	return guard, errors.Join(append(problems, o.checkShards())...)
+	return guard, errors.Join(append(problems, o.checkShards(), o.completeWatched())...)
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"github.com/pabal-dev/pabal/internal/watched"
 )
 
 // ErrUnavailable means that Postgres cannot be reached, takes no writes, or is not migrated yet.
@@ -46,6 +48,9 @@ var migrations embed.FS
 
 // DB is a pool that refuses calls at once during an outage.
 type DB struct {
+	// Watched, if set before the DB is used, are the only namespaces whose rows background work may touch.
+	Watched watched.Namespaces
+
 	namespaces NamespaceUIDs
 	pool       *pgxpool.Pool
 	log        logr.Logger

@@ -93,6 +93,7 @@ func (c callers) describe(ctx context.Context, _ *struct{}) (*output[callerDescr
 	if err != nil {
 		return nil, err
 	}
+	candidates = slices.DeleteFunc(candidates, func(name string) bool { return !c.Guard.Watched.Has(name) })
 	namespaces, err := keepAllowed(candidates[:min(len(candidates), maxProbed)], func(namespace string) (bool, error) {
 		for _, name := range consoleRights[:3] {
 			if allowed, err := c.Guard.allows(ctx, who, namespace, rightNamed(name)); allowed || err != nil {
@@ -109,7 +110,7 @@ type callerRights struct {
 }
 
 func (c callers) rights(ctx context.Context, in *InNamespace) (*output[callerRights], error) {
-	if err := checkNamespace(in.Namespace); err != nil {
+	if err := c.Guard.checkNamespace(in.Namespace); err != nil {
 		return nil, err
 	}
 	granted, err := keepAllowed(consoleRights, func(name string) (bool, error) {

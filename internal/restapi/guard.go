@@ -27,6 +27,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/console/session"
 	"github.com/pabal-dev/pabal/internal/reach/assertion"
+	"github.com/pabal-dev/pabal/internal/watched"
 )
 
 // Audience marks a token that is for this API, and that the Kubernetes API does not take.
@@ -42,6 +43,8 @@ const (
 type Guard struct {
 	// Sessions, if set before the guard is used, lets in those who have signed in to the console.
 	Sessions *session.Keeper
+	// Watched, if set before then too, are the only namespaces that callers may use.
+	Watched watched.Namespaces
 
 	tokens       authenticator.Token
 	certificates *certificates
@@ -142,7 +145,7 @@ func always(verb, resource string) func(huma.Context) right {
 
 // check returns nil if the caller has a right in a namespace.
 func (g *Guard) check(ctx context.Context, who user.Info, namespace string, needed right) error {
-	if err := checkNamespace(namespace); err != nil {
+	if err := g.checkNamespace(namespace); err != nil {
 		return err
 	}
 	if allowed, err := g.allows(ctx, who, namespace, needed); allowed || err != nil {
@@ -151,9 +154,13 @@ func (g *Guard) check(ctx context.Context, who user.Info, namespace string, need
 	return huma.Error403Forbidden(fmt.Sprintf("%s may not %s %s in the namespace %s", who.GetName(), needed.verb, v1alpha1.Resource(needed.resource), namespace))
 }
 
-func checkNamespace(name string) error {
+func (g *Guard) checkNamespace(name string) error {
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 		return huma.Error404NotFound("no namespace can have this name")
+	}
+	if !g.Watched.Has(name) {
+		return huma.Error403Forbidden("Pabal does not serve the namespace " + name +
+			": it must be in the operator's --watch-namespaces, and have a RoleBinding for the operator")
 	}
 	return nil
 }

@@ -79,6 +79,9 @@ func (e *Engine) mendOutbox(ctx context.Context) error {
 		return err
 	})
 	for _, p := range postings {
+		if !e.DB.Watched.Has(p.namespace) {
+			continue
+		}
 		if failure := e.mend(ctx, p); failure != nil {
 			err = errors.Join(err, fmt.Errorf("batch %s/%s: %w", p.namespace, p.name, failure))
 		}

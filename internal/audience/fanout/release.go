@@ -60,7 +60,7 @@ func (e *Engine) releaseDue(ctx context.Context) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for namespace, streams := range byNamespace {
-		if !e.releasing[namespace] {
+		if !e.releasing[namespace] && e.DB.Watched.Has(namespace) {
 			e.releasing[namespace] = true
 			go e.releaseStreams(ctx, namespace, streams)
 		}

@@ -54,6 +54,9 @@ func (e *Engine) cancelOrphans(ctx context.Context) error {
 	})
 	left := false
 	for _, o := range open {
+		if !e.DB.Watched.Has(o.Namespace) {
+			continue
+		}
 		exists, failure := e.exists(ctx, o)
 		if failure == nil && !exists {
 			failure = e.cancelOrphan(ctx, o)
