@@ -23,7 +23,7 @@ run: controlplane build ## Start a control plane, the operator and a sandbox, an
 	@exec $(BIN)/pabal dev $(ARGS)
 
 .PHONY: test
-test: controlplane packaging postgres rabbitmq chromium build ## Run every test.
+test: controlplane promtool packaging postgres rabbitmq chromium build ## Run every test.
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m ./...
 
 .PHONY: bench
@@ -118,6 +118,10 @@ $(BIN)/packaging/bin/helm: hack/install-packaging.sh
 .PHONY: postgres
 postgres: ## Install PostgreSQL, unless there is one.
 	@hack/install-postgres.sh $(BIN)
+
+.PHONY: promtool
+promtool: ## Install promtool for the tests, unless there is one.
+	@hack/install-promtool.sh $(BIN)
 
 .PHONY: chromium
 chromium: ## Install Chromium, unless there is one.

@@ -35,6 +35,8 @@ type Request struct {
 	ReportURL string
 	// Attempt counts from 1.
 	Attempt int
+	// Traceparent is empty unless the delivery is traced. It is for the company's own receivers, never for a vendor.
+	Traceparent string
 	// BegunAt is when the provider's timeout began to run. Zero means with the call.
 	BegunAt time.Time
 

@@ -39,6 +39,7 @@ func NewCommand() *cobra.Command {
 		newRenderCommand(target),
 		newSubscribersCommand(target),
 		newConsoleCommand(target),
+		newDoctorCommand(target),
 		newOperatorCommand(target),
 		newInstallCommand(target),
 		newDevCommand(target),

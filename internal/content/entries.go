@@ -61,8 +61,9 @@ func BatchEntries(spec *v1alpha1.MessageBatchSpec) []Entry {
 
 // ResolveLine resolves one line of a batch's entries.
 func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
-	own, err := DecodeSpec(line)
-	entry := Resolve(defaults, own)
+	own, err := Decode[Line](line)
+	entry := Resolve(defaults, own.MessageSpec)
+	entry.Traceparent = own.Traceparent
 	switch {
 	case err != nil:
 		entry.Err = undecodable(line, err)

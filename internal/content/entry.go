@@ -17,12 +17,23 @@ type Entry struct {
 	DefaultVariables *v1alpha1.Values
 	// SharesKey is true if the idempotency key is the batch's, which stands for all of its entries.
 	SharesKey bool
+	// Traceparent is that of an entry of a batch. It is no part of what the entry asks for.
+	Traceparent string
 	// Err says why the entry cannot be sent.
 	Err error
 }
 
-// DecodeSpec reads a Message's spec from JSON.
-func DecodeSpec(text []byte) (v1alpha1.MessageSpec, error) { return Decode[v1alpha1.MessageSpec](text) }
+// Line is an entry as a batch stores it. Its traceparent stands for the annotation that a Message would have.
+type Line struct {
+	v1alpha1.MessageSpec
+	Traceparent string `json:"traceparent,omitempty"`
+}
+
+// DecodeSpec reads the spec in a line of a batch.
+func DecodeSpec(text []byte) (v1alpha1.MessageSpec, error) {
+	line, err := Decode[Line](text)
+	return line.MessageSpec, err
+}
 
 // Decode reads a spec from JSON. An unknown or repeated field is an error.
 func Decode[S any](text []byte) (S, error) {

@@ -74,6 +74,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	paceCollector()
+	flushSpans, err := startTracing(ctx)
+	if err != nil {
+		return err
+	}
+	defer flushSpans()
 
 	// The store bounds the writes in flight, and the API server's own fairness does the rest.
 	config = rest.CopyConfig(config)
@@ -111,6 +116,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		o.setupServers,
 		o.setupSources,
 		o.setupPeople,
+		o.setupMonitoring,
 		o.setupAPI,
 	} {
 		if err := setup(ctx); err != nil {

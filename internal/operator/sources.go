@@ -4,6 +4,7 @@ import (
 	"context"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/pabal-dev/pabal/controllers"
 	"github.com/pabal-dev/pabal/internal/collector"
@@ -19,6 +20,7 @@ func (o *operator) setupSources(context.Context) error {
 		Namespace: o.Namespace, Guard: o.guard, Kinds: []source.Kind{kafka.Kind, rabbitmq.Kind, sqs.Kind},
 		Collector: collector.New(o.store, o.archive, o.sender), Log: ctrl.Log.WithName("sources"),
 	})
+	metrics.Registry.MustRegister(sources)
 	reconciler := &controllers.MessageSources{Client: o.manager.GetClient(), Secrets: o.manager.GetCache(), Sources: sources, Loader: o.loader}
 	return reconciler.Setup(o.manager)
 }

@@ -18,7 +18,7 @@ func (s *Server) routeBatches() {
 	register(s, route{
 		id: "sendBatch", method: http.MethodPost, path: "batches", summary: "Send up to 1,000 messages",
 		needs: always("create", batches), status: http.StatusAccepted, body: batchSchema, maxBody: content.MaxEntriesBytes,
-	}, s.sendBatch)
+	}, traced("sendBatch", s.sendBatch))
 	register(s, route{
 		id: "getBatch", method: http.MethodGet, path: "batches/{name}", summary: "Look up a batch's counts, live or archived",
 		needs: overBatch("get"),

@@ -28,7 +28,7 @@ func (s *Server) routeMessages() {
 	register(s, route{
 		id: "sendMessage", method: http.MethodPost, path: "messages", summary: "Send a message",
 		needs: always("create", messages), status: http.StatusAccepted, body: messageSchema, maxBody: maxMessageBody,
-	}, s.sendMessage)
+	}, traced("sendMessage", s.sendMessage))
 	register(s, route{
 		id: "searchMessages", method: http.MethodGet, path: "messages", summary: "Search deliveries, live or archived, newest first",
 		needs: always("list", history),
@@ -57,6 +57,7 @@ func overDelivery(verb string) func(huma.Context) right {
 type sendInput struct {
 	InNamespace
 	IdempotencyKey string `header:"Idempotency-Key" maxLength:"255" doc:"Makes the request safe to repeat. The same as the spec's idempotencyKey."`
+	Traceparent    string `header:"traceparent" doc:"The caller's W3C trace context, which the sending continues."`
 	RawBody        []byte `contentType:"application/json"`
 }
 

@@ -40,7 +40,7 @@ func Notifications(engine *fanout.Engine, types *audience.Types) Routes {
 		register(s, route{
 			id: "notify", method: http.MethodPost, path: "notifications", summary: "Tell subscribers or a topic of an event",
 			needs: always("create", notifications), status: http.StatusAccepted, body: notificationSchema, maxBody: maxMessageBody,
-		}, n.notify)
+		}, traced("notify", n.notify))
 		register(s, route{
 			id: "getNotification", method: http.MethodGet, path: "notifications/{name}", summary: "Look up a notification's counts, live or archived",
 			needs: byName("get"),

@@ -46,6 +46,7 @@ func (s *Server) problemFor(ctx context.Context, operation string, err error) er
 		}
 		problem = huma.Error503ServiceUnavailable(outage(err).Error())
 	}
+	countRefusal(ctx, operation, problem.GetStatus())
 	return huma.ErrorWithHeaders(problem, headers[problem.GetStatus()])
 }
 

@@ -23,6 +23,7 @@ var (
 	oldestDueDesc = prometheus.NewDesc("pabal_oldest_due_seconds",
 		"How long the oldest delivery in the backlog has been due.", []string{"priority"}, nil)
 	shardsDesc  = prometheus.NewDesc("pabal_shards", "Shards that this replica sends.", nil, nil)
+	wantedDesc  = prometheus.NewDesc("pabal_shards_wanted", "Shards that there are, for all replicas together.", nil, nil)
 	circuitDesc = prometheus.NewDesc("pabal_circuit_open",
 		"1 while a provider's circuit is open.", []string{"provider_namespace", "provider"}, nil)
 )
@@ -45,7 +46,7 @@ func (s *Sender) Collectors() []prometheus.Collector {
 type gauges struct{ sender *Sender }
 
 func (gauges) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{deliveriesDesc, backlogDesc, oldestDueDesc, shardsDesc, circuitDesc} {
+	for _, desc := range []*prometheus.Desc{deliveriesDesc, backlogDesc, oldestDueDesc, shardsDesc, wantedDesc, circuitDesc} {
 		descs <- desc
 	}
 }
@@ -75,7 +76,12 @@ func (s *Sender) readGauges(now time.Time) (metrics []prometheus.Metric) {
 		}
 	}
 
-	shards := len(s.standing.Load().Shards)
+	standing := s.standing.Load()
+	shards := len(standing.Shards)
+	if standing.Lapsed(now) {
+		shards = 0
+	}
+	gauge(wantedDesc, float64(standing.Count))
 	if gauge(shardsDesc, float64(shards)); shards == 0 {
 		return metrics
 	}

@@ -58,7 +58,9 @@ func (s *Sender) send(t *ticket) *delivery.Result {
 	s.track(t)
 
 	// A send that has begun is finished and recorded even while the operator stops.
+	span := t.startSpan()
 	result := r.provider.Account.Send(context.Background(), request)
+	span.End(result.Outcome)
 	r.lane.metrics.observe(result.Outcome, time.Since(request.BegunAt))
 	if log := s.Log.V(1); log.Enabled() {
 		log.Info("Called the vendor", "namespace", r.key.Namespace, "id", request.ID, "to", content.Mask(request.To),

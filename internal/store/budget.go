@@ -19,12 +19,15 @@ const (
 	historySlots  = int(historyWindow / historySlot)
 )
 
+// HoldsBackFrom is the percentage of the budget from which some new work is refused.
+const HoldsBackFrom = 70
+
 // The budget is spent in tiers, given as percentages. Up to the first of a pair any
 // namespace may go on; up to the second, only one that is within its fair share.
 // Intake stops before sending does, so work that was admitted has room to finish,
 // and the rest is kept for critical messages.
 const (
-	intakeOpen, intakeFair   = 70, 85
+	intakeOpen, intakeFair   = HoldsBackFrom, 85
 	sendingOpen, sendingFair = 80, 92
 	// trickle is what all namespaces together may always write in a window. Sending
 	// is what lets stored objects finish and go, so it must never stop for good.

@@ -86,6 +86,9 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.Refuse(err)
 	}
+	if request.Traceparent != "" {
+		header["Traceparent"] = []string{request.Traceparent}
+	}
 	reply, err := p.Do(ctx, httpx.Request{URL: string(p.settings.URL), Header: header, Body: body})
 	if err != nil {
 		return httpx.Failed(err)

@@ -13,6 +13,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // keyLifetime is how long after a Notification is due its idempotency key stays its own.
@@ -134,6 +135,7 @@ func (p *pass) newEvent(a *advance, owners map[string]string) *event {
 			expiresAt: p.now.Add(keyLifetime).Add(max(spec.SendAt.Or(p.now).Sub(p.now), 0)),
 		}
 	}
+	e.Traceparent = tracing.FromObject(a.object)
 	if spec.Actor != nil {
 		e.actor = &v1alpha1.Actor{ID: postgres.Text(spec.Actor.ID), Name: postgres.Text(spec.Actor.Name)}
 	}

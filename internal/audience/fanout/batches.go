@@ -15,6 +15,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/audience/rules"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // ownBatchFrom is how many deliveries of one event on one channel get batches of their
@@ -112,7 +113,7 @@ func (p *pass) packLot(l lot, sends []*send) error {
 		}})
 	}
 	for _, s := range sends {
-		line, err := json.Marshal(s.entry(l.event != nil))
+		line, err := json.Marshal(&content.Line{MessageSpec: *s.entry(l.event != nil), Traceparent: s.takeTraceparent()})
 		if err != nil {
 			return err
 		}
@@ -154,6 +155,16 @@ func (s *send) entry(batchHasCommon bool) *v1alpha1.MessageSpec {
 	}
 	entry.Subscriber, entry.Locale, entry.Provider, entry.Device, entry.Variables = s.subscriber, s.person.Locale, s.Provider, s.device, variables.values()
 	return entry
+}
+
+// takeTraceparent puts a digest into the trace of its newest event.
+func (s *send) takeTraceparent() string {
+	e := s.events[len(s.events)-1]
+	if e.Traceparent == "" {
+		return ""
+	}
+	e.Traced++
+	return tracing.Share(e.Traceparent, e.Traced-1)
 }
 
 func (p *pass) batchMeta(own *event) metav1.ObjectMeta {

@@ -49,6 +49,8 @@ type Engine struct {
 	Options
 	steering sync.Mutex
 
+	outboxDelay, releaseDelay delay
+
 	mu sync.Mutex
 	// waiting has a key for each namespace in which passes are under way.
 	waiting map[string][]*job

@@ -62,6 +62,10 @@ type progress struct {
 	Sent   int32 `json:"sent,omitzero"`
 	Failed int32 `json:"failed,omitzero"`
 
+	// Traceparent is the Notification's, and Traced counts the deliveries that were given it.
+	Traceparent string `json:"traceparent,omitzero"`
+	Traced      int    `json:"traced,omitzero"`
+
 	// HeldFor and Ending are the latest reasons to hold something, and not to send it.
 	HeldFor cause `json:"heldFor,omitzero"`
 	Ending  cause `json:"ending,omitzero"`

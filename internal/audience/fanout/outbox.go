@@ -78,7 +78,11 @@ func (e *Engine) mendOutbox(ctx context.Context) error {
 		}, `SELECT namespace_name, name, namespace, created, batch IS NULL FROM outbox WHERE created < $1 ORDER BY name`, time.Now().Add(-mendEvery))
 		return err
 	})
+	var uncreated []time.Time
 	for _, p := range postings {
+		if !p.created {
+			uncreated = append(uncreated, p.writtenAt)
+		}
 		if !e.DB.Watched.Has(p.namespace) {
 			continue
 		}
@@ -86,6 +90,7 @@ func (e *Engine) mendOutbox(ctx context.Context) error {
 			err = errors.Join(err, fmt.Errorf("batch %s/%s: %w", p.namespace, p.name, failure))
 		}
 	}
+	e.outboxDelay.set(uncreated)
 	return err
 }
 

@@ -27,6 +27,7 @@ type release struct {
 	namespaceUID uuid.UUID
 	typeName     string
 	channel      v1alpha1.Channel
+	dueAt        time.Time
 
 	// took is true if the pass released anything.
 	took bool
@@ -42,21 +43,23 @@ const dueStreams = `WITH RECURSIVE streams AS (
 		UNION ALL
 		SELECT next.* FROM streams s, LATERAL (SELECT namespace, type, channel, due_at, notification FROM held
 			WHERE (namespace, type, channel) > (s.namespace, s.type, s.channel) ORDER BY 1, 2, 3, 4 LIMIT 1) next)
-	SELECT n.namespace_name, s.namespace, s.type, s.channel FROM streams s JOIN notifications n ON n.uid = s.notification WHERE s.due_at <= $1`
+	SELECT n.namespace_name, s.namespace, s.type, s.channel, s.due_at FROM streams s JOIN notifications n ON n.uid = s.notification WHERE s.due_at <= $1`
 
 // releaseDue sets to work each namespace that has something due, and is not at it.
 func (e *Engine) releaseDue(ctx context.Context) error {
 	var due []release
 	err := e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
 		due, err = postgres.Collect(ctx, tx, func(r *release) []any {
-			return []any{&r.namespace, (*[16]byte)(&r.namespaceUID), &r.typeName, (*string)(&r.channel)}
+			return []any{&r.namespace, (*[16]byte)(&r.namespaceUID), &r.typeName, (*string)(&r.channel), &r.dueAt}
 		}, dueStreams, time.Now())
 		return err
 	})
 	byNamespace := map[string][]release{}
+	var dueTimes []time.Time
 	for _, r := range due {
-		byNamespace[r.namespace] = append(byNamespace[r.namespace], r)
+		byNamespace[r.namespace], dueTimes = append(byNamespace[r.namespace], r), append(dueTimes, r.dueAt)
 	}
+	e.releaseDelay.set(dueTimes)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for namespace, streams := range byNamespace {
