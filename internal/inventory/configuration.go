@@ -102,3 +102,15 @@ func (i *Inventory) Template(ctx context.Context, namespace, name string) (v1alp
 	err := i.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &template)
 	return template.Spec, err
 }
+
+// Types lists the names of a namespace's NotificationTypes.
+func (i *Inventory) Types(ctx context.Context, namespace string) ([]string, error) {
+	var list v1alpha1.NotificationTypeList
+	err := i.list(ctx, namespace, &list)
+	names := make([]string, len(list.Items))
+	for n := range list.Items {
+		names[n] = list.Items[n].Name
+	}
+	slices.Sort(names)
+	return names, err
+}

@@ -27,8 +27,8 @@ const (
 // consoleRights are those that the console shapes itself by. The first three make a namespace worth listing.
 var consoleRights = []string{
 	"list history", "get messages", "get stats",
-	"create messages", "patch messages", "list messagebatches", "patch messagebatches", "list notifications",
-	"list channelproviders", "list messagetemplates", "get subscribers", "list subscribers",
+	"create messages", "patch messages", "list messagebatches", "patch messagebatches", "list notifications", "patch notifications",
+	"list channelproviders", "list messagetemplates", "list notificationtypes", "get subscribers", "list subscribers", "get suppressions",
 }
 
 func rightNamed(name string) right {

@@ -31,6 +31,9 @@ func InventoryRoutes(has *inventory.Inventory) Routes {
 			id: "listTemplates", path: "templates", summary: "List the templates", needs: always("list", messageTemplates),
 		}, has.Templates)
 		registerList(s, route{
+			id: "listTypes", path: "types", summary: "List the names of the NotificationTypes", needs: always("list", "notificationtypes"),
+		}, has.Types)
+		registerList(s, route{
 			id: "getBacklog", path: "backlog", summary: "Count the open deliveries by priority", needs: always("get", "stats"),
 		}, has.Backlog)
 		registerList(s, route{
@@ -40,7 +43,7 @@ func InventoryRoutes(has *inventory.Inventory) Routes {
 		})
 		registerList(s, route{
 			id: "listNotifications", path: "notifications", summary: "List up to 50 Notifications with their progress, those for topics first",
-			needs: always("list", "notifications"),
+			needs: always("list", notifications),
 		}, has.Notifications)
 	}
 }
