@@ -32,10 +32,17 @@ type Resender struct {
 	Writer   client.Writer
 }
 
+// The obstacles that only a Resender meets.
+const (
+	obstacleNotFailed Obstacle = "NotFailed"
+	obstacleRetried   Obstacle = "Retried"
+	obstacleNoText    Obstacle = "NoText"
+)
+
 // RetryPlan says what a retry would meet.
 type RetryPlan struct {
 	RetriedAs string            `json:"retriedAs,omitempty" doc:"The id of the retry, if there has been one."`
-	Obstacle  Obstacle          `json:"obstacle,omitempty" enum:"NotFailed,Retried,Sensitive,Invalid,Duplicate,Expired" doc:"Why it cannot be sent again. Only Expired can be mended, by a new expiresAt."`
+	Obstacle  Obstacle          `json:"obstacle,omitempty" enum:"NotFailed,Retried,NoText,Sensitive,Invalid,Duplicate,Expired" doc:"Why it cannot be sent again. Only Expired can be mended, by a new expiresAt."`
 	Include   []v1alpha1.Reason `json:"include,omitempty" doc:"What the retry must include, to say that its harm is accepted."`
 }
 
@@ -51,6 +58,8 @@ func (r *Resender) Plan(ctx context.Context, failed *reporter.Specified) (plan R
 		return RetryPlan{Obstacle: obstacleRetried}, nil
 	case failed.Record.Phase != v1alpha1.PhaseFailed:
 		return RetryPlan{Obstacle: obstacleNotFailed}, nil
+	case failed.NeverWritten():
+		return RetryPlan{Obstacle: obstacleNoText}, nil
 	}
 	for {
 		objection := (&RetryRules{Include: plan.Include}).judge(&failed.Entry, &failed.Record, time.Now())
@@ -74,6 +83,8 @@ func (r *Resender) Resend(ctx context.Context, failed *reporter.Specified, rules
 		return "", fmt.Errorf("%w: it has been already", ErrNotResent)
 	case plan.Obstacle == obstacleNotFailed:
 		return "", fmt.Errorf("%w: it is %s", ErrNotResent, failed.Record.Phase)
+	case plan.Obstacle == obstacleNoText:
+		return "", fmt.Errorf("%w: its text was never written; send a new notification", ErrNotResent)
 	case objection.why != "":
 		return "", fmt.Errorf("%w: %s", ErrNotResent, objection.say("to include", "expiresAt"))
 	case !r.Reporter.Store.Budget().Admits(failed.Namespace, failed.Entry.Priority):

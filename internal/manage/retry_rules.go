@@ -33,8 +33,6 @@ func OnlyIfAsked() []v1alpha1.Reason {
 type Obstacle string
 
 const (
-	obstacleNotFailed Obstacle = "NotFailed"
-	obstacleRetried   Obstacle = "Retried"
 	obstacleSensitive Obstacle = "Sensitive"
 	obstacleInvalid   Obstacle = "Invalid"
 	obstacleDuplicate Obstacle = "Duplicate"

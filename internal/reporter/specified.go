@@ -27,6 +27,12 @@ type Specified struct {
 	Record delivery.Record
 }
 
+// NeverWritten reports whether a Notification ended for this person before it became a
+// delivery. The archive then has its template's name, and none of the variables.
+func (s *Specified) NeverWritten() bool {
+	return s.Object == nil && s.Entry.NotificationType != "" && len(s.Record.Attempts) == 0 && s.Entry.Variables == nil && s.Entry.DefaultVariables == nil
+}
+
 // Specified is Lookup for a caller that may see the spec.
 func (r *Reporter) Specified(ctx context.Context, namespace string, id delivery.ID) (*Specified, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)

@@ -120,7 +120,7 @@ func (t texts) getText(ctx context.Context, in *idInput) (*output[shownText], er
 		answer.Withheld = "Sensitive"
 	case step.Content != nil:
 		answer = shown(step.Channel, *step.Content)
-	case entry.Template == "":
+	case entry.Template == "" || found.NeverWritten():
 		answer.Withheld = "Gone"
 	default:
 		answer, err = t.render(ctx, in.Namespace, entry, step.Channel)

@@ -149,6 +149,7 @@ export default {
   'Somebody cancelled it on purpose.': '누군가 일부러 취소한 메시지입니다.',
   'It has been sent again already.': '이미 다시 보냈습니다.',
   'It cannot be sent again: its text was sensitive, and is not kept.': '민감한 내용은 보관하지 않으므로 다시 보낼 수 없습니다.',
+  'Nothing was written for this person, so there is nothing to send again.': '만들어진 메시지가 없어 다시 보낼 수 없습니다.',
   'It cannot be sent again as it is.': '이대로는 다시 보낼 수 없습니다.',
   'To send it again, go to the message that owns its key.': '다시 보내려면 같은 키의 원래 메시지에서 하세요.',
   'It cannot be sent again: its sender wanted it dropped by now.': '보낸 쪽이 정한 기한이 지나 다시 보낼 수 없습니다.',

@@ -15,6 +15,7 @@ const warnings = {
 const obstacles = {
   Retried: t('It has been sent again already.'),
   Sensitive: t('It cannot be sent again: its text was sensitive, and is not kept.'),
+  NoText: t('Nothing was written for this person, so there is nothing to send again.'),
   Invalid: t('It cannot be sent again as it is.'),
   Duplicate: t('To send it again, go to the message that owns its key.'),
   Expired: t('It cannot be sent again: its sender wanted it dropped by now.'),

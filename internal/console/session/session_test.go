@@ -1,0 +1,41 @@
+package session_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/pabal-dev/pabal/internal/console/session"
+	"github.com/pabal-dev/pabal/internal/signing"
+)
+
+func TestSession(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Session")
+}
+
+var _ = It("opens what was sealed only whole, in time, for its purpose, and under a key that is still known", func() {
+	clock := clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC))
+	keeper := &session.Keeper{Keyring: &signing.Keyring{}, Clock: clock}
+	keeper.Keyring.Set([]byte("first"))
+	sealed := session.Seal(keeper, "test", "mina", time.Minute)
+	Expect(session.Open[string](keeper, "test", sealed)).To(Equal("mina"))
+	Expect(session.Open[string](keeper, "other", sealed)).Error().To(MatchError(session.ErrEnded))
+
+	payload, _, _ := strings.Cut(session.Seal(keeper, "test", "admin", time.Minute), ".")
+	_, signature, _ := strings.Cut(sealed, ".")
+	for _, forged := range []string{"", ".", payload, payload + ".", payload + "." + signature} {
+		Expect(session.Open[string](keeper, "test", forged)).Error().To(MatchError(session.ErrEnded))
+	}
+
+	keeper.Keyring.Set([]byte("second"))
+	Expect(session.Open[string](keeper, "test", sealed)).Error().To(MatchError(session.ErrEnded))
+	keeper.Keyring.Set([]byte("second"), []byte("first"))
+	Expect(session.Open[string](keeper, "test", sealed)).To(Equal("mina"))
+	clock.SetTime(clock.Now().Add(time.Minute))
+	Expect(session.Open[string](keeper, "test", sealed)).Error().To(MatchError(session.ErrEnded))
+})

@@ -1,0 +1,115 @@
+package console_test
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/pabal-dev/pabal/test/harness"
+)
+
+type caller struct {
+	Name               string
+	Groups, Namespaces []string
+}
+
+func (v visitor) cookies() []*http.Cookie {
+	address, _ := url.Parse(v.base + "/v1/")
+	return v.client.Jar.Cookies(address)
+}
+
+func sessionCookie(r reply) *http.Cookie {
+	return (&http.Response{Header: r.Header}).Cookies()[0]
+}
+
+var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
+	var operator, replica *harness.Operator
+	var tenant *harness.Tenant
+	BeforeAll(func() { operator, replica = cluster.StartOperator(), cluster.StartOperator("--leader-elect") })
+	BeforeEach(func() { tenant = cluster.NewTenant() })
+
+	It("is opened once by a link, holds on every replica, and ends on all of them", func() {
+		link := linkFor(operator, tenant.Token("pabal-support"))
+		v := newVisitor(replica)
+		Expect(sessionCookie(v.redeem(link))).To(SatisfyAll(
+			HaveField("HttpOnly", true), HaveField("SameSite", http.SameSiteStrictMode), HaveField("MaxAge", 8*60*60)))
+		Expect(newVisitor(operator).redeem(link)).To(haveStatus(http.StatusUnauthorized))
+		Expect(decode[caller](v.at(operator).get("/v1/caller")).Namespaces).To(ConsistOf(tenant.Namespace))
+		Expect(decode[struct{ Rights []string }](v.get(in(tenant, "rights"))).Rights).To(SatisfyAll(ContainElement("list history"), Not(ContainElement("create messages"))))
+
+		copied := v.cookies()[0].String()
+		withCopy := func() reply { return newVisitor(operator).do(http.MethodGet, "/v1/caller", "", "Cookie", copied) }
+		Expect(withCopy()).To(haveStatus(http.StatusOK))
+		Expect(v.do(http.MethodDelete, "/v1/session", "")).To(haveStatus(http.StatusNoContent))
+		Expect(v.cookies()).To(BeEmpty())
+		Eventually(withCopy).Should(haveStatus(http.StatusUnauthorized))
+		Expect(signedIn(operator, tenant.Token("pabal-support")).get("/v1/caller")).To(haveStatus(http.StatusOK))
+	})
+
+	It("does not outlast the service account's token that opened it", func(ctx context.Context) {
+		tenant.Token("pabal-support")
+		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(600))}}
+		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "pabal-support"}}
+		Expect(tenant.SubResource("token").Create(ctx, account, request)).To(Succeed())
+		cookie := sessionCookie(newVisitor(operator).redeem(linkFor(operator, request.Status.Token)))
+		Expect(time.Duration(cookie.MaxAge) * time.Second).To(BeNumerically("~", 5*time.Minute, 5*time.Minute))
+	})
+
+	It("serves neither to send nor to make another link", func() {
+		v := signedIn(operator, tenant.Token("pabal-admin"))
+		Expect(v.post(in(tenant, "messages"), `{"channel": "email", "to": "a@example.com", "content": {"body": "Hello"}}`)).To(haveStatus(http.StatusForbidden))
+		Expect(v.do(http.MethodPut, in(tenant, "subscribers/cancel"), `{}`)).To(haveStatus(http.StatusForbidden))
+		Expect(v.post("/v1/caller/link", "")).To(haveStatus(http.StatusForbidden))
+	})
+
+	It("takes no action that another site asks for", func() {
+		tenant.Add("Message", "later", text+", "+nextYears)
+		v := signedIn(operator, tenant.Token("pabal-admin"))
+		cancel := in(tenant, "messages/later/cancel")
+		for _, path := range []string{cancel, in(tenant, "messages/later/retry"), "/v1/session", "/v1/session/frame"} {
+			for _, header := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://elsewhere.example"}} {
+				Expect(v.do(http.MethodPost, path, "{}", header...)).To(SatisfyAll(haveStatus(http.StatusForbidden), say("cross-origin")))
+			}
+		}
+		Expect(v.do(http.MethodPost, cancel, "", "Sec-Fetch-Site", "same-origin")).To(haveStatus(http.StatusAccepted))
+	})
+
+	It("has its pages and its frame under their policies", func() {
+		under := func(directive string) OmegaMatcher {
+			return HaveField("Header", HaveKeyWithValue("Content-Security-Policy", ConsistOf(ContainSubstring(directive))))
+		}
+		Expect(newVisitor(operator).get("/")).To(SatisfyAll(under("default-src 'none'; script-src 'self';"), under("frame-ancestors 'none'")))
+		Expect(newVisitor(operator).postForm("/v1/session/frame", "html", "<p>")).To(haveStatus(http.StatusUnauthorized))
+		framed := signedIn(operator, tenant.Token("pabal-support")).postForm("/v1/session/frame", "html", `<p>Hello<LINK rel="preconnect">`)
+		Expect(framed).To(SatisfyAll(under("sandbox; default-src 'none';"), say("<p>Hello"), Not(say("<LINK"))))
+	})
+
+	DescribeTable("reads only with the matching right, in its own namespace",
+		func(path, verb, resource string) {
+			tenant.Add("MessageTemplate", "hello", "variants: [{channel: sms, body: Hello}]")
+			tenant.Add("Message", "later", text+", "+nextYears)
+			allowed := signedIn(operator, tenant.TokenWith(may(resource, verb)))
+			Eventually(allowed.get).WithArguments(in(tenant, path)).Should(haveStatus(http.StatusOK))
+			Expect(allowed.get(in(cluster.NewTenant(), path))).To(haveStatus(http.StatusForbidden))
+			Expect(signedIn(operator, tenant.TokenWith(may("history", "list"))).get(in(tenant, path))).To(haveStatus(http.StatusForbidden))
+			Expect(newVisitor(operator).get(in(tenant, path))).To(haveStatus(http.StatusUnauthorized))
+		},
+		EntryDescription("%s by %s %s"),
+		Entry(nil, "providers", "list", "channelproviders"),
+		Entry(nil, "templates", "list", "messagetemplates"),
+		Entry(nil, "templates/hello", "get", "messagetemplates"),
+		Entry(nil, "types", "list", "notificationtypes"),
+		Entry(nil, "backlog", "get", "stats"),
+		Entry(nil, "sends", "list", "messagebatches"),
+		Entry(nil, "notifications", "list", "notifications"),
+		Entry(nil, "messages/later/text", "get", "messages"),
+		Entry(nil, "messages/later/retry", "get", "messages"),
+	)
+})
