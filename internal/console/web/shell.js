@@ -40,7 +40,7 @@ export function shell(caller, view) {
         select(t('Namespace'), namespaces, view.namespace, name => location.assign(path`#/${name}/${view.section ?? ''}`))),
       menu,
       h('footer',
-        h('span.who.clip', { title: caller.name }, caller.name),
+        h('span.who.clip', { title: caller.name }, caller.name.replace(/^system:serviceaccount:[^:]+:/, '')),
         h('.row', settings(), h('button.plain', { onclick: signOut, 'aria-label': t('Sign out'), title: t('Sign out') }, icon('leave'))))),
     content);
   const showRights = offered => replace(menu, offered.map(name =>
