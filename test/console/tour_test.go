@@ -51,7 +51,7 @@ func openShop(ctx context.Context, operator *harness.Operator, database harness.
 	Eventually(func() error {
 		return api.Do(ctx, http.MethodPost, "subscribers", &v1alpha1.Values{Raw: []byte(fixture("subscribers.json"))}, nil)
 	}).Should(Succeed())
-	Expect(api.Do(ctx, http.MethodPut, "suppressions/email/mina@example.com", map[string]string{"reason": "Complained"}, nil)).To(Succeed())
+	Expect(api.Do(ctx, http.MethodPut, "suppressions/email/mina@example.com", map[string]string{"scope": "marketing"}, nil)).To(Succeed())
 	Expect(harness.Column[string](database, fixture("week.sql"), string(namespace.UID))()).Error().NotTo(HaveOccurred())
 
 	shop.Add("MessageBatch", "spring-sale", "channel: sms, provider: sms-slow, priority: low, category: promotion, content: {body: Spring sale}, "+phones(400))
@@ -81,13 +81,13 @@ type stop struct {
 var tour = []stop{
 	{"overview", "overview", []string{"Volume and failures", "No such address", "Alimtalk", "250 for later", "No credentials"}, []string{"발송량과 실패", "없는 주소"}},
 	{"types", "overview?days=1&by=type", []string{"newsletter"}, []string{"유형별"}},
-	{"deliveries", "deliveries", []string{"+821000000142", "Show more"}, []string{"수신자"}},
+	{"deliveries", "deliveries", []string{"+821000000142", "Show more"}, []string{"더 보기"}},
 	{"nothing", "deliveries?q=nobody@example.com", []string{"Nothing matches"}, []string{"검색 결과가 없습니다"}},
 	{"failed", "deliveries/order-20931-shipped", []string{"Fell back to SMS", "Send again", "주문 20931"}, []string{"대체 발송: 문자", "다시 보내기"}},
 	{"email", "deliveries/order-20931-mail", []string{"Delivered", "Order 20931 is on its way"}, []string{"도착"}},
 	{"sensitive", "deliveries/login-code-7731", []string{"is never shown"}, []string{"민감한 내용"}},
-	{"subscribers", "subscribers", []string{"u-1042", "jun@example.com"}, []string{"시간대"}},
-	{"subscriber", "subscribers/u-1042", []string{"Asia/Seoul", "Address blocked", "Gathering a digest", "No consent", "If this were sent now", "Until "}, []string{"묶는 중"}},
+	{"subscribers", "subscribers", []string{"u-1042", "jun@example.com"}, []string{"구독자", "u-1042"}},
+	{"subscriber", "subscribers/u-1042", []string{"Asia/Seoul", "Marketing blocked", "Gathering a digest", "No consent", "If this were sent now", "Until "}, []string{"묶는 중"}},
 	{"sends", "sends", []string{"spring-sale", "Scheduled", "comment-5512"}, []string{"예약됨"}},
 	{"providers", "providers", []string{"sms-backup", "No credentials"}, []string{"정상"}},
 	{"templates", "templates/order-shipped", []string{"Order [order] is on its way"}, []string{"시험해 볼 변수"}},
@@ -112,10 +112,14 @@ var _ = It("shows every page in both languages, both themes, and on a phone", fu
 	p.Screenshot("sign-in")
 	p.Do(chromedp.Navigate(operator.APIURL + link.Path))
 	p.shows("aside", "support@example.com")
+	p.visit("#/shop/overview")
+	p.shows(".last", "Alimtalk")
+	p.run("document.querySelector('.last .tabs a:last-child').click()")
+	p.shows(".last", "newsletter")
 	for _, look := range []struct {
 		name, language, theme string
 		width, height         int64
-	}{{"light", "en", "light", 1280, 1060}, {"dark", "ko", "dark", 1280, 1060}, {"phone", "ko", "light", 375, 1400}} {
+	}{{"light", "en", "light", 1280, 1130}, {"dark", "ko", "dark", 1280, 1130}, {"phone", "ko", "light", 375, 1400}} {
 		p.Prefer(look.theme)
 		p.run(fmt.Sprintf("localStorage.setItem('language', %q)", look.language))
 		p.Do(chromedp.EmulateViewport(look.width, look.height), chromedp.Reload())

@@ -20,9 +20,11 @@ export function percent(rate) {
   return percentages.format(rate < 1 ? Math.min(rate, 0.999) : rate);
 }
 
+// timeFormat adds the year to a moment of another year.
 function timeFormat(options) {
   const { format } = new Intl.DateTimeFormat(locale, { hourCycle: 'h23', ...options });
-  return time => format(new Date(time));
+  const { format: withYear } = new Intl.DateTimeFormat(locale, { hourCycle: 'h23', ...options, ...(options.hour && options.day && { year: 'numeric' }) });
+  return time => (new Date(time).getFullYear() === new Date().getFullYear() ? format : withYear)(new Date(time));
 }
 
 const date = { month: 'short', day: 'numeric' };

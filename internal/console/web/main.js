@@ -57,7 +57,11 @@ function route() {
     const section = sections[view.section];
     document.title = [view.id, section.title, 'Pabal'].filter(Boolean).join(' · ');
     // A keyboard or a screen reader goes on from the top of the new page.
-    queueMicrotask(() => (content.querySelector('[autofocus]') ?? (wasUsed ? content.querySelector('h1') : null))?.focus());
+    queueMicrotask(() => {
+      const box = content.querySelector('[autofocus]');
+      (box ?? (wasUsed ? content.querySelector('h1') : null))?.focus();
+      box?.select();
+    });
     return (view.id && section.item ? section.item : section.page)(view);
   }));
   scrollTo(0, 0);

@@ -23,9 +23,10 @@ export const time = (moment, format = minute) => h('time', { datetime: moment, t
 // facts lists [name, value] pairs, but for those without a value.
 export const facts = (...pairs) => h('dl.facts', pairs.filter(([, value]) => value).map(([name, value]) => [h('dt', name), h('dd', value)]));
 
+// select puts the option without a value first.
 export const select = (label, options, chosen, onchange) =>
   h('select', { 'aria-label': label, onchange: event => onchange(event.target.value) },
-    Object.entries(options).map(([value, text]) => h('option', { value, selected: value === chosen }, text)));
+    Object.entries(options).sort(([a], [b]) => Boolean(a) - Boolean(b)).map(([value, text]) => h('option', { value, selected: value === chosen }, text)));
 
 // tabs chooses among [value, label] pairs by links.
 export const tabs = (label, options, chosen, linkTo) =>
@@ -54,7 +55,7 @@ export function deliveryTable(view, deliveries) {
     const page = isHeld(delivery) ? path`subscribers/${delivery.subscriber}` : path`deliveries/${delivery.id}`;
     return [h('a.whole-row.clip', { href: view.link(page) }, label), h('small.clip', delivery.id)];
   };
-  return h('.deliveries', table([
+  return h('.folding', table([
     [t('Recipient'), recipient, 'wide'],
     [t('Channel'), delivery => channel(delivery.channel)],
     [t('Status'), standing],

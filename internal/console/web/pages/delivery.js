@@ -31,7 +31,7 @@ function retryButton(view, delivery, include = []) {
   const ask = () => confirm({
     title: t('Send it again?'), verb: include.length ? t('Send anyway') : t('Send again'),
     body: [
-      h('p', t('A new message goes to {to}. This one stays as it is.', delivery)),
+      h('p', t('A copy is sent as a new message, beginning with its first channel. This one stays as it is.')),
       include.map(reason => notice('warn', warnings[reason])),
     ],
     action: async () => {
@@ -130,7 +130,7 @@ export function deliveryPage(view) {
   const page = loaded(view, load, ({ delivery, plan }) => [
     heading(h('span.clip', delivery.to || delivery.subscriber || delivery.id), `${channels[delivery.channel]} · ${minute(delivery.createdAt)}`),
     verdict(delivery, plan, actions(view, delivery, plan, page.reload)),
-    h('.columns', h('.stack', card(t('Timeline'), timeline(delivery)), card(t('Details'), details(view, delivery))), text(view)),
+    h('.columns', h('.stack', card(t('Timeline'), timeline(delivery)), card(t('Details'), details(view, delivery))), h('.stack', text(view))),
   ], ({ delivery }) => (isFinished(delivery) ? 15 : 1.5));
   return [backTo(view.link('deliveries'), t('Deliveries')), page];
 }

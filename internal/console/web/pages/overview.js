@@ -1,5 +1,5 @@
 import { bar, columns } from '../charts.js';
-import { h } from '../dom.js';
+import { h, replace } from '../dom.js';
 import { day, hour, minute, number, percent, t } from '../language.js';
 import { card, channel, heading, loaded, state, table, tabs } from '../widgets.js';
 import { channels, meaning, phases, priorities, reasonLabel } from '../words.js';
@@ -43,9 +43,17 @@ function funnel(view, report, days) {
     ? h('span.muted', { title: t('This cannot be measured here') }, '–')
     : h('.stage-rate', h('span', h('b', percent(row.rates[rate])), h('small', number(row[count]))), bar([{ tone: 'accent', value: row.rates[rate] }], 1)))];
   const typeOf = ({ category }) => (category ? h('a', { href: view.link('deliveries', { category, days }) }, category) : h('span.muted', t('(none)')));
+  const choice = tabs(t('Funnel'), [['', t('By channel')], ['type', t('By type')]], byType ? 'type' : '', by => view.link('overview', { days, by }));
+  // The report has both, and a new page would lose the reader's place.
+  choice.addEventListener('click', event => {
+    if (!event.target.matches('a')) return;
+    event.preventDefault();
+    history.replaceState(null, '', event.target.hash);
+    view.query.by = new URLSearchParams(event.target.hash.split('?')[1]).get('by');
+    replace(choice.closest('.last'), funnel(view, report, days));
+  });
   return h('section.card',
-    h('.row.apart', h('h2', t('Funnel')),
-      tabs(t('Funnel'), [['', t('By channel')], ['type', t('By type')]], byType ? 'type' : '', by => view.link('overview', { days, by }))),
+    h('.row.apart', h('h2', t('Funnel')), choice),
     table([
       ...(byType ? [[t('Type'), typeOf]] : []),
       [t('Channel'), row => channel(row.channel)],

@@ -39,7 +39,7 @@ function results(view) {
     page.partial && notice('warn', t('History is unavailable for now, so this may not be all.')),
     card(null, page.found.length ? deliveryTable(view, page.found) : nothing(view)),
     page.filters.length > 0 && h('button.more', { onclick: () => { before = page; element.reload(); } }, t('Show more')),
-  ]);
+  ], page => page.partial && 3);
   return element;
 }
 

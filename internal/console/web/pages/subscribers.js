@@ -25,13 +25,13 @@ async function findPeople(view, { q, after }) {
 
 export function subscribersPage(view) {
   const people = ({ items, next }) => [
-    card(null, items.length ? table([
+    card(null, items.length ? h('.folding', table([
       [t('Id'), person => h('a.whole-row.clip', { href: view.link(path`subscribers/${person.id}`) }, person.id), 'wide'],
-      [t('Email'), person => person.email],
       [t('Phone'), person => person.phone],
+      [t('Email'), person => person.email],
       [t('Language'), person => person.locale, 'optional'],
       [t('Time zone'), person => person.timezone, 'optional'],
-    ], items) : state('person', t('No subscribers found'), t('Search by a whole id, email address or phone number.'))),
+    ], items)) : state('person', t('No subscribers found'), t('Search by a whole id, email address or phone number.'))),
     next && h('a.button.more', { href: view.link('subscribers', { after: next }) }, t('Next page')),
   ];
   return [
@@ -42,7 +42,8 @@ export function subscribersPage(view) {
 }
 
 function profile(person, blocks) {
-  const address = (value, block) => value && h('span.row', value, block && h('span', { title: block.message }, badge('bad', t('Address blocked'))));
+  const blocked = ({ scope }) => (scope === 'marketing' ? badge('warn', t('Marketing blocked')) : badge('bad', t('Address blocked')));
+  const address = (value, block) => value && h('span.row', value, block && h('span', { title: block.message }, blocked(block)));
   return card(t('Profile'), facts(
     [t('Email'), address(person.email, blocks.email)],
     [t('Phone'), address(person.phone, blocks.sms)],
@@ -92,12 +93,12 @@ function history(view) {
   return loaded(view, () => Promise.all([search({ phase: 'PENDING', limit: mostHeld }), search({ limit: recent })]), ([held, latest]) => {
     const others = latest.items.filter(({ phase }) => phase !== 'PENDING');
     return [
-      held.items.length > 0 && card(t('Held, and why'), table([
+      held.items.length > 0 && card(t('Held, and why'), h('.folding', table([
         [t('Type'), one => [one.category ?? one.template, h('small', one.id)]],
         [t('Channel'), one => channel(one.channel)],
         [t('Why'), one => [reasonLabel(one.reason), h('small', meaning(one))]],
         [t('Until'), one => one.nextAttemptAt && time(one.nextAttemptAt), 'right'],
-      ], held.items)),
+      ], held.items))),
       h('section.card',
         h('.row.apart', h('h2', t('Recent deliveries')), latest.next && h('a.onward', { href: view.link('deliveries', { q: view.id }) }, t('Show more'))),
         others.length ? deliveryTable(view, others) : state('send', t('Nothing has been sent yet'))),
