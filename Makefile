@@ -75,6 +75,7 @@ chart-files:
 	@cp config/crd/bases/*.yaml config/chart/files/crd
 	@cp $(addprefix config/rbac/,api_finder.yaml role.yaml service_account.yaml user_roles.yaml) config/chart/files/rbac
 	@cp config/admission/managed_fields.yaml config/manager/disruption_budget.yaml config/manager/flow_schema.yaml config/chart/files
+	@cp $(addprefix config/monitoring/,dashboard.json reader.yaml rules.yaml service_monitor.yaml) config/chart/files/monitoring
 
 .PHONY: image
 image: ## Build the container image.
