@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
+	"net/http"
 	"strings"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -29,8 +29,6 @@ var Vendor = providers.Vendor{
 	Selected: func(settings *v1alpha1.VendorSettings) bool { return settings.APNs != nil },
 	New:      newProvider,
 }
-
-var deviceToken = regexp.MustCompile(`^[0-9A-Fa-f]+$`)
 
 type provider struct {
 	*httpx.Client
@@ -62,7 +60,7 @@ func (p *provider) Traits() providers.Traits {
 }
 
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
-	if !deviceToken.MatchString(request.To) {
+	if request.To == "" || strings.Trim(request.To, "0123456789abcdefABCDEF") != "" {
 		return providers.Refuse(errors.New("an APNs device token is hexadecimal: for an FCM token, set device.platform to fcm"))
 	}
 	notification, err := push.NewNotification(request)
@@ -81,11 +79,7 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.NotConnected(err)
 	}
-	header := push.Header(headers)
-	header.Set("Authorization", "bearer "+token)
-	header.Set("Apns-Topic", p.settings.BundleID)
-	header.Set("Content-Type", "application/json")
-	reply, err := p.Do(ctx, httpx.Request{URL: p.endpoint + "/3/device/" + request.To, Header: header, Body: body})
+	reply, err := p.Do(ctx, httpx.Request{URL: p.endpoint + "/3/device/" + request.To, Header: p.header(token, headers), Body: body})
 	if err != nil {
 		return httpx.Failed(err)
 	}
@@ -100,13 +94,30 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	return result
 }
 
-// payload puts Apple's part beside the app's own keys.
-func payload(aps push.APS, data map[string]json.RawMessage) (_ []byte, err error) {
+// header keeps Apple's names in lower case, as HTTP/2 would make them again.
+func (p *provider) header(token string, fields map[string]string) http.Header {
+	header := http.Header{"Authorization": {"bearer " + token}, "Content-Type": {"application/json"}, "apns-topic": {p.settings.BundleID}}
+	for name, value := range fields {
+		header[name] = []string{value}
+	}
+	return header
+}
+
+// payload puts Apple's part before the app's own keys.
+func payload(aps push.APS, data map[string]json.RawMessage) ([]byte, error) {
 	if _, taken := data[apsKey]; taken {
 		return nil, errors.New(`APNs reserves the data key "aps"`)
 	}
-	if data[apsKey], err = httpx.CompactJSON(aps); err != nil {
+	body, err := httpx.CompactJSON(struct {
+		APS push.APS `json:"aps"`
+	}{aps})
+	if err != nil || len(data) == 0 {
+		return body, err
+	}
+	own, err := httpx.CompactJSON(data)
+	if err != nil {
 		return nil, err
 	}
-	return httpx.CompactJSON(data)
+	body[len(body)-1] = ','
+	return append(body, own[1:]...), nil
 }

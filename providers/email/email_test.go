@@ -67,6 +67,22 @@ var _ = Describe("a composed mail", func() {
 		}
 	})
 
+	It("keeps encoded lines within 76 characters, with no blank at the end for a relay to strip", func() {
+		sender, err := email.ParseSender(emailtest.From)
+		Expect(err).NotTo(HaveOccurred())
+		for length := range 160 {
+			for _, end := range []string{"", " ", "\t\n", " \r", "=", "=\n", "é \n"} {
+				request := emailtest.NewRequest(1)
+				request.Content = v1alpha1.Content{Body: "Dear customer" + strings.Repeat("x", length) + end}
+				var raw bytes.Buffer
+				sender.Compose(&raw, request, time.Now())
+				_, body, _ := strings.Cut(raw.String(), "quoted-printable\r\n\r\n")
+				Expect(body).To(MatchRegexp(`^((.{0,75}\S)?\r\n)+$`))
+				Expect(roundTrip(emailtest.From, request).Text).To(Equal(strings.ReplaceAll(request.Content.Body, "\r", "\n")))
+			}
+		}
+	})
+
 	DescribeTable("shows its sender", func(from, name, address string) {
 		mail := roundTrip(v1alpha1.Mailbox(from), emailtest.NewRequest(1))
 		Expect([]string{mail.FromName, mail.From}).To(Equal([]string{name, address}))

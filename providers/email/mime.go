@@ -2,12 +2,9 @@ package email
 
 import (
 	"bytes"
-	"encoding/base64"
-	"mime/quotedprintable"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
@@ -88,40 +85,8 @@ func (m message) body(content *v1alpha1.Content) {
 	}
 }
 
-func (m message) text(subtype, text string) {
-	m.line("Content-Type: text/", subtype, "; charset=utf-8")
-	text = withCRLF(text)
-	// Quoted-printable triples Korean text, and base64 adds a third to any.
-	if continuationBytes := len(text) - utf8.RuneCountInString(text); continuationBytes > len(text)/9 {
-		m.base64([]byte(text))
-		return
-	}
-	m.line("Content-Transfer-Encoding: quoted-printable\r\n")
-	encoder := quotedprintable.NewWriter(m.Buffer)
-	_, _ = encoder.Write([]byte(text)) // A buffer takes every write.
-	_ = encoder.Close()
-	if !strings.HasSuffix(text, "\n") {
-		m.line("=") // A soft break ends the line and adds nothing to the text.
-	}
-}
-
-func withCRLF(text string) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	text = strings.ReplaceAll(text, "\r", "\n")
-	return strings.ReplaceAll(text, "\n", "\r\n")
-}
-
 func (m message) attachment(attachment *v1alpha1.Attachment) {
 	m.header("Content-Type", MediaType(attachment))
 	m.header("Content-Disposition", dispositionHeader(attachment.Filename))
 	m.base64(attachment.Data)
-}
-
-func (m message) base64(data []byte) {
-	const bytesPerLine = 57 // 76 characters.
-	m.line("Content-Transfer-Encoding: base64\r\n")
-	for chunk := range slices.Chunk(data, bytesPerLine) {
-		m.Write(base64.StdEncoding.AppendEncode(m.AvailableBuffer(), chunk))
-		m.line()
-	}
 }

@@ -3,30 +3,42 @@
 package httpx
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
-	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/pabal-dev/pabal/providers"
 )
 
-// maxReply bounds what is read of a reply. A page of 1,000 reports fits.
-const maxReply = 1 << 20
+const (
+	// maxReply bounds what is read of a reply's body. A page of 1,000 reports fits.
+	maxReply       = 1 << 20
+	maxReplyHeader = 64 << 10
+
+	handshakeTimeout = 10 * time.Second
+	// A request on a connection that the server is closing has an unknown
+	// outcome, so ours closes first: common servers wait 5 s or more.
+	idleTimeout = 4 * time.Second
+)
 
 // Client calls a vendor. It follows no redirect, uses no proxy, and never
 // repeats a request that may have left.
 type Client struct {
-	// Transport may be adjusted before the first call.
-	Transport *http.Transport
+	transport *http.Transport
+	dial      providers.DialFunc
+	tls       *tls.Config
+
+	mu sync.Mutex
+	// origins are the servers that are known to speak HTTP/1.1. It is nil if all calls go through transport.
+	origins map[originKey]*origin
 }
+
+type originKey struct{ scheme, host string }
 
 // New returns a client for a provider's own endpoints.
 func New(config providers.Config) (*Client, error) {
@@ -34,31 +46,40 @@ func New(config providers.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Transport: &http.Transport{
-		DialContext:         config.Dial,
-		TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-		DisableCompression:  true,
-		MaxIdleConns:        2 * config.Concurrency(),
-		MaxIdleConnsPerHost: config.Concurrency(),
-		// A request on a connection that the server is closing has an unknown
-		// outcome, so ours closes first: common servers wait 5 s or more.
-		IdleConnTimeout:        4 * time.Second,
-		MaxResponseHeaderBytes: 64 << 10,
+	security := &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	return &Client{dial: config.Dial, tls: security, origins: map[originKey]*origin{}, transport: &http.Transport{
+		DialContext:            config.Dial,
+		TLSClientConfig:        security.Clone(),
+		TLSHandshakeTimeout:    handshakeTimeout,
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		DisableCompression:     true,
+		MaxIdleConns:           2 * config.Concurrency(),
+		MaxIdleConnsPerHost:    config.Concurrency(),
+		IdleConnTimeout:        idleTimeout,
+		MaxResponseHeaderBytes: maxReplyHeader,
 	}}, nil
 }
 
 // NewUntrusted returns a client for addresses that come from end users or callbacks.
 func NewUntrusted(config providers.Config) (*Client, error) {
 	config.Dial = config.DialUntrusted
-	return New(config)
+	client, err := New(config)
+	if err == nil {
+		client.origins = nil // There is no end to such addresses, so none is remembered.
+	}
+	return client, err
 }
 
 // Close drops the idle connections.
 func (c *Client) Close() error {
-	c.Transport.CloseIdleConnections()
+	c.transport.CloseIdleConnections()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, origin := range c.origins {
+		_ = origin.Close()
+	}
+	c.origins = nil
 	return nil
 }
 
@@ -90,67 +111,58 @@ func Failed(err error) providers.Result {
 	return providers.NoAnswer(err)
 }
 
+var errInvalidURL = &Error{cause: errors.New("the vendor's address is not a valid URL")}
+
 // Do makes one call and reads its reply. Any error is an *Error.
 func (c *Client) Do(ctx context.Context, call Request) (*Reply, error) {
-	// The transport starts over, with GetConn, only if nothing was written.
-	var connection atomic.Pointer[net.Conn]
-	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connection.Store(nil) },
-		GotConn: func(info httptrace.GotConnInfo) { connection.Store(&info.Conn) },
-		// This is the last word before the body leaves. By now another replica may have sent it.
-		WroteHeaders: func() {
-			if conn := connection.Load(); conn != nil && overdue(ctx) {
-				_ = (*conn).Close()
-			}
-		},
-	})
-	if call.Method == "" {
-		call.Method = http.MethodPost
-	}
-	request, err := http.NewRequestWithContext(traced, call.Method, call.URL, bytes.NewReader(call.Body))
+	address, err := url.Parse(call.URL)
 	if err != nil {
-		return nil, &Error{cause: errors.New("the vendor's address is not a valid URL")}
+		return nil, errInvalidURL
 	}
-	if call.Header != nil {
-		request.Header = call.Header
-	}
-	request.Header["User-Agent"] = userAgent
-	basicAuthFromURL(request, request.URL)
-
-	response, err := c.Transport.RoundTrip(request)
-	if err != nil {
-		return nil, &Error{Left: connection.Load() != nil, cause: err}
-	}
-	defer response.Body.Close()
-	reply := &Reply{Status: response.StatusCode, Header: response.Header}
-	if response.Body != http.NoBody {
-		if reply.Body, err = io.ReadAll(io.LimitReader(response.Body, maxReply)); err != nil {
-			return nil, &Error{Left: true, cause: err}
+	call.complete(address)
+	if isOrdinary(&call, address) {
+		// Only a first call can tell whether a server with TLS offers HTTP/2.
+		if origin := c.origin(address, address.Scheme == "http"); origin != nil {
+			return origin.post(ctx, &call, address)
 		}
 	}
-	return reply, nil
+	return c.roundTrip(ctx, &call, address)
 }
 
-// overdue reads the clock: in a process that wakes from a pause, a call can get ahead of the timer that ends its context.
-func overdue(ctx context.Context) bool {
-	deadline, bounded := ctx.Deadline()
-	return bounded && time.Until(deadline) <= 0
+// origin returns nil unless the server is known, now or from before, to speak HTTP/1.1.
+func (c *Client) origin(address *url.URL, speaksHTTP1 bool) *origin {
+	key := originKey{address.Scheme, address.Host}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.origins[key]
+	if known == nil && speaksHTTP1 && c.origins != nil {
+		known = newOrigin(address, c.dial, c.tls)
+		c.origins[key] = known
+	}
+	return known
 }
 
 var userAgent = []string{"pabal"}
 
-// basicAuthFromURL does what http.Client would, which is bypassed for its redirects.
-func basicAuthFromURL(request *http.Request, address *url.URL) {
-	if address.User != nil && request.Header.Get("Authorization") == "" {
+// complete does what http.Client would, which is bypassed for its redirects.
+func (r *Request) complete(address *url.URL) {
+	if r.Method == "" {
+		r.Method = http.MethodPost
+	}
+	if r.Header == nil {
+		r.Header = http.Header{}
+	}
+	r.Header["User-Agent"] = userAgent
+	if address.User != nil && r.Header.Get("Authorization") == "" {
 		password, _ := address.User.Password()
-		request.SetBasicAuth(address.User.Username(), password)
+		r.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(address.User.Username()+":"+password)))
 	}
 }
 
 // Standard returns an http.Client over the same transport, for libraries that need one.
 func (c *Client) Standard() *http.Client {
 	return &http.Client{
-		Transport:     c.Transport,
+		Transport:     c.transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -19,9 +19,11 @@ func NewMultiplexed(config providers.Config, endpoint string) (*Client, error) {
 	if err != nil || !strings.HasPrefix(endpoint, "https://") {
 		return client, err
 	}
+	client.transport.DialContext = gathering(config.Dial)
+	client.origins = nil // One answer in HTTP/1.1 must not end the use of HTTP/2.
 	// An HTTP/2 connection stops counting towards this limit once its streams are all taken.
-	client.Transport.MaxConnsPerHost = maxHandshakes
+	client.transport.MaxConnsPerHost = maxHandshakes
 	// An HTTP/2 server says which requests it left unread when it closes, so idling is safe.
-	client.Transport.IdleConnTimeout = time.Hour
+	client.transport.IdleConnTimeout = time.Hour
 	return client, nil
 }

@@ -28,7 +28,7 @@ var _ = DescribeTable("a call whose deadline passed while the process was paused
 		server, ca = conformance.ServeTLS(handler)
 		config.Secret = providers.Secret{providers.CAKey: ca}
 	}
-	client, err := httpx.New(config)
+	client, err := httpx.NewMultiplexed(config, server.URL)
 	Expect(err).NotTo(HaveOccurred())
 	defer client.Close()
 	call := httpx.Request{URL: server.URL, Body: []byte("hello")}

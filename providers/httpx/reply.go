@@ -2,6 +2,7 @@ package httpx
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -15,6 +16,14 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
+}
+
+func newReply(response *http.Response) (reply *Reply, err error) {
+	reply = &Reply{Status: response.StatusCode, Header: response.Header}
+	if response.ContentLength != 0 {
+		reply.Body, err = io.ReadAll(io.LimitReader(response.Body, maxReply))
+	}
+	return reply, err
 }
 
 // OK reports whether the status is 2xx.

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	gomail "github.com/wneessen/go-mail/smtp"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
+	"github.com/pabal-dev/pabal/providers/socket"
 )
 
 // server is how to reach a mail server and log in.
@@ -34,41 +34,46 @@ type setupError string
 
 func (e setupError) Error() string { return string(e) }
 
-// connection is greeted, encrypted and logged in. One send at a time uses it.
+// maxReplies bounds what is read in one exchange, since textproto reads lines of any length.
+const maxReplies = 256 << 10
+
+// connection is greeted, encrypted and logged in. If it is dropped, the server discards any unfinished mail.
 type connection struct {
-	socket *boundedSocket
-	text   *textproto.Conn
+	*socket.Socket
+	text *textproto.Conn
 	// pipelining is true if the server takes several commands before it answers.
 	pipelining bool
+	// chunking is true if it takes a mail's data without being asked first.
+	chunking bool
 	// maxSize is the server's limit on a mail in bytes, or zero if it names none.
-	maxSize   int
-	idleSince time.Time
+	maxSize int
 }
 
 func (s *server) connect(ctx context.Context) (*connection, error) {
-	socket, err := s.dial(ctx, "tcp", s.address)
+	conn, err := s.dial(ctx, "tcp", s.address)
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{socket: &boundedSocket{Conn: socket}}
-	defer c.watch(ctx)()
-	client, err := s.handshake(c.socket)
+	c := &connection{Socket: socket.New(conn)}
+	defer c.Watch(ctx, maxReplies)()
+	client, err := s.handshake(c.Socket)
 	if err != nil {
-		c.drop()
+		c.Drop()
 		return nil, err
 	}
 	c.text = client.Text
 	c.pipelining, _ = client.Extension("PIPELINING")
+	c.chunking, _ = client.Extension("CHUNKING")
 	_, size := client.Extension("SIZE")
 	c.maxSize, _ = strconv.Atoi(size)
 	return c, nil
 }
 
-func (s *server) handshake(socket net.Conn) (*gomail.Client, error) {
+func (s *server) handshake(conn net.Conn) (*gomail.Client, error) {
 	if s.security == v1alpha1.SMTPTLS {
-		socket = tls.Client(socket, s.tls)
+		conn = tls.Client(conn, s.tls)
 	}
-	client, err := gomail.NewClient(socket, s.tls.ServerName)
+	client, err := gomail.NewClient(conn, s.tls.ServerName)
 	if errors.As(err, &tls.RecordHeaderError{}) {
 		return nil, setupError("The server does not begin with TLS on this port: set tls to starttls, or use its TLS port, usually 465.")
 	}
@@ -119,48 +124,9 @@ func (s *server) chooseLogin(offered []string) (gomail.Auth, error) {
 	return nil, setupError(fmt.Sprintf("The server offers the logins %v: enable PLAIN, LOGIN, SCRAM or CRAM-MD5, or remove secretRef if it needs no login.", offered))
 }
 
-// watch begins an exchange, which is cut off when ctx ends. unwatch ends it, and
-// reports whether the connection is still open.
-func (c *connection) watch(ctx context.Context) (unwatch func() bool) {
-	c.socket.read = 0
-	c.socket.writeBy, _ = ctx.Deadline()
-	return context.AfterFunc(ctx, c.drop)
-}
-
-// drop closes the connection at once. The server discards any unfinished mail.
-func (c *connection) drop() { _ = c.socket.Close() }
-
-// quit closes an idle connection politely, without waiting for the answer.
-func (c *connection) quit() {
-	c.socket.writeBy = time.Time{}
-	_ = c.socket.SetWriteDeadline(time.Now().Add(time.Second))
+// Quit closes an idle connection politely, without waiting for the answer.
+func (c *connection) Quit() {
+	c.BeginFarewell()
 	_ = c.text.PrintfLine("QUIT")
 	_ = c.text.Close()
-}
-
-// maxReplies bounds what is read in one exchange, since textproto reads lines of any length.
-const maxReplies = 256 << 10
-
-type boundedSocket struct {
-	net.Conn
-	read int
-	// writeBy is zero if the exchange has no deadline.
-	writeBy time.Time
-}
-
-// Write reads the clock: in a process that wakes from a pause, it can get ahead of the timer that drops the connection.
-func (s *boundedSocket) Write(data []byte) (int, error) {
-	if !s.writeBy.IsZero() && time.Until(s.writeBy) <= 0 {
-		return 0, context.DeadlineExceeded
-	}
-	return s.Conn.Write(data)
-}
-
-func (s *boundedSocket) Read(buffer []byte) (int, error) {
-	if s.read > maxReplies {
-		return 0, fmt.Errorf("the server's replies are longer than %d bytes", maxReplies)
-	}
-	n, err := s.Conn.Read(buffer)
-	s.read += n
-	return n, err
 }

@@ -6,4 +6,6 @@ import (
 	"github.com/pabal-dev/pabal/providers"
 )
 
-func SetIdleTimeout(p providers.Provider, timeout time.Duration) { p.(*provider).idleTimeout = timeout }
+func SetIdleTimeout(p providers.Provider, timeout time.Duration) { p.(*provider).IdleTimeout = timeout }
+
+func SetChunkWait(p providers.Provider, wait time.Duration) { p.(*provider).chunkWait = wait }

@@ -43,7 +43,7 @@ var (
 
 // failure is the result of an attempt that ended in an error at a stage.
 func failure(ctx context.Context, at stage, err error) providers.Result {
-	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code >= 400 {
+	if reply, refused := asRefusal(err); refused {
 		return refusal(at, reply)
 	}
 	if setup, ok := errors.AsType[setupError](err); ok {
@@ -53,6 +53,11 @@ func failure(ctx context.Context, at stage, err error) providers.Result {
 		return providers.NoAnswer(cmp.Or(ctx.Err(), err))
 	}
 	return providers.NotConnected(cmp.Or(ctx.Err(), err))
+}
+
+func asRefusal(err error) (*textproto.Error, bool) {
+	reply, ok := errors.AsType[*textproto.Error](err)
+	return reply, ok && reply.Code >= 400
 }
 
 func refusal(at stage, reply *textproto.Error) providers.Result {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -28,14 +29,17 @@ const hangUp = "hang up"
 var obliging = script{
 	"": "220 ready", "EHLO": "250-hello\r\n250 PIPELINING", "MAIL": "250 ok", "RCPT": "250 ok",
 	"DATA": "354 go on", ".": "250 2.0.0 Ok: queued as 4Y1x", "RSET": "250 ok", "QUIT": hangUp,
+	"BDAT": "250 2.0.0 Ok: 512 bytes queued as 4Y1x",
 }
 
 // scriptedServer counts round trips: it answers only when it has read all that was sent.
 type scriptedServer struct {
 	script script
+	// later takes the place of script once a connection has carried a mail.
+	later script
 	// mailsPerConnection, if set, is how many mails it takes before it answers 421.
-	mailsPerConnection int
-	roundTrips, mails  atomic.Int64
+	mailsPerConnection             int
+	connections, roundTrips, mails atomic.Int64
 }
 
 func (s *scriptedServer) listen(cleanUp func(func())) providers.Config {
@@ -58,10 +62,14 @@ func (s *scriptedServer) listen(cleanUp func(func())) providers.Config {
 
 func (s *scriptedServer) serve(conn net.Conn) {
 	defer conn.Close()
+	s.connections.Add(1)
 	in, out := bufio.NewReader(conn), bufio.NewWriter(conn)
 	defer out.Flush()
 	for command, mails := "", 0; ; {
 		reply := cmp.Or(s.script[command], obliging[command])
+		if mails > 0 {
+			reply = cmp.Or(s.later[command], reply)
+		}
 		if command == "MAIL" && mails > 0 && mails == s.mailsPerConnection {
 			reply = "421 4.7.0 Too many mails on one connection"
 		}
@@ -78,10 +86,15 @@ func (s *scriptedServer) serve(conn net.Conn) {
 		for inData && err == nil && string(line) != ".\r\n" {
 			line, err = in.ReadSlice('\n')
 		}
+		command = string(bytes.TrimSpace(line[:min(4, len(line))]))
+		if command == "BDAT" {
+			size, _ := strconv.Atoi(strings.Fields(string(line))[1])
+			_, err = in.Discard(size)
+		}
 		if err != nil {
 			return
 		}
-		if command = string(bytes.TrimSpace(line[:min(4, len(line))])); command == "." {
+		if command == "." || command == "BDAT" {
 			mails++
 			s.mails.Add(1)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/email"
+	"github.com/pabal-dev/pabal/providers/socket"
 )
 
 // The Secret's keys for logging in.
@@ -36,9 +37,10 @@ var defaultPorts = map[v1alpha1.SMTPSecurity]int32{v1alpha1.SMTPStartTLS: 587, v
 const idleTimeout = 15 * time.Second
 
 type provider struct {
-	*pool
-	server server
-	sender email.Sender
+	socket.Pool[*connection]
+	server    server
+	sender    email.Sender
+	chunkWait time.Duration
 }
 
 func newProvider(config providers.Config) (providers.Provider, error) {
@@ -67,7 +69,7 @@ func newProvider(config providers.Config) (providers.Provider, error) {
 			return nil, err
 		}
 	}
-	return &provider{pool: &pool{idleTimeout: idleTimeout}, server: server, sender: sender}, nil
+	return &provider{Pool: socket.Pool[*connection]{IdleTimeout: idleTimeout}, server: server, sender: sender, chunkWait: chunkWait}, nil
 }
 
 var buffers = sync.Pool{New: func() any { return &bytes.Buffer{} }}
@@ -79,10 +81,12 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	p.sender.Compose(buffer, request, time.Now())
 	mail := &envelope{from: p.sender.Address, to: request.To, cc: email.Options(request).CC, data: buffer.Bytes()}
 
-	if idle := p.take(); idle != nil {
+	if idle, waited, found := p.Take(); found {
 		// The server may have closed it, or have had enough mail on it. Either
-		// shows before any of the message has left, so a new connection can take over.
-		if result, begun := p.submit(ctx, idle, mail); begun || ctx.Err() != nil {
+		// shows before the server can have the mail, so a new connection can take over.
+		t := &transaction{connection: idle, envelope: mail}
+		t.chunked = t.canChunk(waited < p.chunkWait)
+		if result, begun := p.submit(ctx, t); begun || ctx.Err() != nil {
 			return result
 		}
 	}
@@ -90,24 +94,23 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return failure(ctx, stageConnect, err)
 	}
-	result, _ := p.submit(ctx, fresh, mail)
+	result, _ := p.submit(ctx, &transaction{connection: fresh, envelope: mail})
 	return result
 }
 
 // submit runs one transaction, and then keeps or drops the connection. begun is
 // false if the transaction failed at its first command.
-func (p *provider) submit(ctx context.Context, c *connection, mail *envelope) (result providers.Result, begun bool) {
-	if c.maxSize > 0 && len(mail.data) > c.maxSize {
-		defer p.keep(c)
-		return providers.OverLimit("encoded mail", len(mail.data), c.maxSize, "bytes"), true
+func (p *provider) submit(ctx context.Context, t *transaction) (result providers.Result, begun bool) {
+	if t.maxSize > 0 && len(t.data) > t.maxSize {
+		defer p.Keep(t.connection)
+		return providers.OverLimit("encoded mail", len(t.data), t.maxSize, "bytes"), true
 	}
-	unwatch := c.watch(ctx)
-	t := transaction{connection: c, envelope: mail}
+	unwatch := t.Watch(ctx, maxReplies)
 	receipt, err := t.run()
 	if open := unwatch(); open && t.reusable {
-		p.keep(c)
+		p.Keep(t.connection)
 	} else {
-		c.drop()
+		t.Drop()
 	}
 	if err != nil {
 		return failure(ctx, t.stage, err), t.stage > stageSender

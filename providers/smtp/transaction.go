@@ -2,8 +2,6 @@ package smtp
 
 import (
 	"bytes"
-	"errors"
-	"net/textproto"
 	"strconv"
 )
 
@@ -15,7 +13,7 @@ const (
 	stageSender
 	stageRecipient
 	stageData
-	// stageReceipt begins when the final dot has left: from then on the server may have the mail.
+	// stageReceipt begins when the end of the data has left: from then on the server may have the mail.
 	stageReceipt
 )
 
@@ -32,10 +30,12 @@ type envelope struct {
 	data     []byte
 }
 
-// transaction submits one mail: in two round trips if the server offers PIPELINING.
+// transaction submits one mail: in two round trips if the server offers PIPELINING, and in one if it is chunked.
 type transaction struct {
 	*connection
 	*envelope
+	// chunked is true if the data goes right behind the envelope.
+	chunked bool
 
 	// unsent are the commands that are still to be written, and unanswered counts those that have been.
 	unsent     []string
@@ -50,34 +50,47 @@ type transaction struct {
 // run returns the text with which the server accepted the mail. A refusal is a *textproto.Error.
 func (t *transaction) run() (receipt string, err error) {
 	t.stage, t.unsent = stageSender, t.commands()
-	if err := t.next(anySuccess); err != nil {
-		return "", err
+	if t.chunked {
+		err = t.runChunked()
+	} else {
+		err = t.runWithData()
 	}
-
-	t.stage = stageRecipient
-	if err := t.next(anySuccess); err != nil {
-		t.reusable = leavesOpen(err) && t.abandon()
-		return "", err
-	}
-	t.stage = stageData
-	for range t.cc {
-		if err := t.next(anySuccess); leavesOpen(err) {
-			t.ccRefused = true
-		} else if err != nil {
-			return "", err
-		}
-	}
-	if err := t.next(startData); err != nil {
-		return "", err
-	}
-
-	if err := t.writeData(); err != nil {
+	if err != nil {
 		return "", err
 	}
 	t.stage = stageReceipt
 	_, receipt, err = t.text.ReadResponse(anySuccess)
 	t.reusable = err == nil
 	return receipt, err
+}
+
+// address has the server accept the sender and `to`.
+func (t *transaction) address() error {
+	if err := t.next(anySuccess); err != nil {
+		return err
+	}
+	t.stage = stageRecipient
+	err := t.next(anySuccess)
+	t.reusable = leavesOpen(err) && t.abandon()
+	return err
+}
+
+func (t *transaction) runWithData() error {
+	if err := t.address(); err != nil {
+		return err
+	}
+	t.stage = stageData
+	for range t.cc {
+		if err := t.next(anySuccess); leavesOpen(err) {
+			t.ccRefused = true
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := t.next(startData); err != nil {
+		return err
+	}
+	return t.writeData()
 }
 
 // writeData doubles the dots that begin a line, and adds the final one. textproto's
@@ -100,21 +113,16 @@ func (t *transaction) commands() []string {
 	for _, cc := range t.cc {
 		commands = append(commands, "RCPT TO:<"+cc+">")
 	}
+	if t.chunked {
+		return append(commands, "BDAT "+strconv.Itoa(len(t.data))+" LAST")
+	}
 	return append(commands, "DATA")
 }
 
 // next reads the reply to the next command, after writing as many as the server takes at once.
 func (t *transaction) next(expected int) error {
 	if t.unanswered == 0 {
-		t.unanswered = 1
-		if t.pipelining {
-			t.unanswered = len(t.unsent)
-		}
-		for _, command := range t.unsent[:t.unanswered] {
-			_, _ = t.text.W.WriteString(command)
-			_, _ = t.text.W.WriteString("\r\n")
-		}
-		t.unsent = t.unsent[t.unanswered:]
+		t.bufferCommands()
 		if err := t.text.W.Flush(); err != nil {
 			return err
 		}
@@ -122,6 +130,18 @@ func (t *transaction) next(expected int) error {
 	t.unanswered--
 	_, _, err := t.text.ReadResponse(expected)
 	return err
+}
+
+func (t *transaction) bufferCommands() {
+	t.unanswered = 1
+	if t.pipelining {
+		t.unanswered = len(t.unsent)
+	}
+	for _, command := range t.unsent[:t.unanswered] {
+		_, _ = t.text.W.WriteString(command)
+		_, _ = t.text.W.WriteString("\r\n")
+	}
+	t.unsent = t.unsent[t.unanswered:]
 }
 
 // abandon gives up a mail whose `to` was refused, and reports whether the connection
@@ -139,6 +159,6 @@ func (t *transaction) abandon() bool {
 
 // leavesOpen reports whether an error is a refusal after which the server listens on.
 func leavesOpen(err error) bool {
-	reply, refused := errors.AsType[*textproto.Error](err)
+	reply, refused := asRefusal(err)
 	return refused && reply.Code != codeClosing
 }

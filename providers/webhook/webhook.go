@@ -74,7 +74,7 @@ type payload struct {
 }
 
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
-	body, err := json.Marshal(payload{
+	body, err := httpx.CompactJSON(&payload{
 		ID: request.ID, Channel: request.Channel, To: request.To, Attempt: request.Attempt,
 		Content: &request.Content, Email: request.Email, Device: request.Device, ReportURL: request.ReportURL,
 		Headers: email.UnsubscribeHeaders(request),
