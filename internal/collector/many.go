@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 const (
@@ -16,6 +17,12 @@ const (
 	// chunksInFlight lets one chunk be checked while another is written.
 	chunksInFlight = 3
 )
+
+// Order is one of many messages.
+type Order struct {
+	Spec   *v1alpha1.MessageSpec
+	Intake tracing.Intake
+}
 
 // Outcome is what became of one of many messages.
 type Outcome struct {
@@ -28,15 +35,15 @@ type Outcome struct {
 
 // SendAll is Send for many messages that are at hand together, and stores them in as few
 // writes as it can. Of several with one key, the first gets it.
-func (c *Collector) SendAll(ctx context.Context, namespace string, specs []*v1alpha1.MessageSpec) []Outcome {
+func (c *Collector) SendAll(ctx context.Context, namespace string, orders []Order) []Outcome {
 	// Once a write has gone unanswered, the others are not each left to wait as long.
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	outcomes, requests := make([]Outcome, len(specs)), make([]*request, len(specs))
+	outcomes, requests := make([]Outcome, len(orders)), make([]*request, len(orders))
 	var firsts, repeats []*request
-	seen := make(map[string]bool, len(specs))
-	for i, spec := range specs {
-		r, err := messageRequest(ctx, namespace, spec)
+	seen := make(map[string]bool, len(orders))
+	for i, order := range orders {
+		r, err := messageRequest(order.Intake.Context(ctx), namespace, order.Spec)
 		switch requests[i], outcomes[i].Err = r, err; {
 		case err != nil:
 		case r.key != "" && seen[r.key]:

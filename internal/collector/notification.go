@@ -17,6 +17,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 const notificationPrefix = "notification-"
@@ -37,6 +38,7 @@ func (c *Collector) NotifyAt(ctx context.Context, namespace string, spec *v1alph
 		return "", ErrStoreFull
 	}
 	object := &v1alpha1.Notification{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: randomName(notificationPrefix)}, Spec: *spec}
+	tracing.Annotate(&object.ObjectMeta, tracing.FromContext(ctx))
 	if spec.IdempotencyKey != "" {
 		sum := sha256.Sum256([]byte(spec.IdempotencyKey))
 		object.Name = notificationPrefix + hex.EncodeToString(sum[:13])

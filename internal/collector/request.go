@@ -16,6 +16,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/store"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // request is one caller's message or batch on its way into the store.
@@ -54,16 +55,15 @@ func messageRequest(caller context.Context, namespace string, spec *v1alpha1.Mes
 	if problems := content.Validate(spec); len(problems) > 0 {
 		return nil, &InvalidError{problems}
 	}
-	entry := *spec
+	entry := content.Line{MessageSpec: *spec, Traceparent: tracing.FromContext(caller)}
 	entry.TTLAfterFinished = nil // It is the batch's to say.
 	line, err := encode(&entry)
 	if err != nil {
 		return nil, err
 	}
-	r := &request{
-		caller: caller, namespace: namespace, spec: &spec.DeliverySpec, line: line, key: spec.IdempotencyKey,
-		object: &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: *spec},
-	}
+	message := &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: *spec}
+	tracing.Annotate(&message.ObjectMeta, entry.Traceparent)
+	r := &request{caller: caller, namespace: namespace, spec: &spec.DeliverySpec, line: line, key: spec.IdempotencyKey, object: message}
 	if r.key != "" {
 		r.fingerprint, r.lastSendAt = content.MessageFingerprint(spec), spec.SendAt.Or(time.Time{})
 	}
@@ -84,6 +84,7 @@ func batchRequest(caller context.Context, namespace string, spec *v1alpha1.Messa
 	}
 	// The entries are judged as the sender will find them, after a trip through JSON.
 	batch := &v1alpha1.MessageBatch{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}
+	tracing.Annotate(&batch.ObjectMeta, tracing.FromContext(caller))
 	encoded, err := encode(&packed)
 	if err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func batchRequest(caller context.Context, namespace string, spec *v1alpha1.Messa
 	return r, nil
 }
 
-func encode[S Spec](spec *S) ([]byte, error) {
+func encode[S content.Line | v1alpha1.MessageBatchSpec](spec *S) ([]byte, error) {
 	// The margin is for the ttlAfterFinished that a line leaves out.
 	const margin = 64
 	encoded, err := json.Marshal(spec)

@@ -63,7 +63,7 @@ type renewals struct {
 	// versions is nil before the first look.
 	versions map[string]string
 	alive    map[string]*coordinationv1.Lease
-	// patience is the longest that a Lease of Pabal's may go without a renewal.
+	// patience is how long the replicas wait for one another.
 	patience time.Duration
 }
 
@@ -75,7 +75,9 @@ func (r *renewals) observe(leases []coordinationv1.Lease) {
 			continue
 		}
 		versions[lease.Name] = lease.ResourceVersion
-		r.patience = max(r.patience, min(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second, answerWithin))
+		if lease.Labels[shard.LeaseLabel] != shard.LeaseShard {
+			r.patience = max(r.patience, min(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second, answerWithin))
+		}
 		renewed := r.alive[lease.Name] != nil || (r.versions != nil && r.versions[lease.Name] != lease.ResourceVersion)
 		if renewed && ptr.Deref(lease.Spec.HolderIdentity, "") != "" {
 			alive[lease.Name] = lease

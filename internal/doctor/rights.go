@@ -54,7 +54,11 @@ func (e *examination) checkRights(ctx context.Context) []Finding {
 	if lacking = slices.DeleteFunc(lacking, func(right string) bool { return right == "" }); len(lacking) == 0 {
 		return one(OK, subject, who+" has all that it needs.", "")
 	}
-	return one(Problem, subject, who+" may not: "+firstOf(lacking, rightsShown)+".", "Apply the roles and bindings of the operator's release again.")
+	mend := "Apply the roles and bindings of the operator's release again."
+	if e.facts == nil && e.Namespace == "" {
+		mend += " If it has --watch-namespaces, check each with --namespace instead."
+	}
+	return one(Problem, subject, who+" may not: "+firstOf(lacking, rightsShown)+".", mend)
 }
 
 func (e *examination) neededRights() (needed []authorizationv1.ResourceAttributes, err error) {

@@ -46,7 +46,7 @@ func (o *operator) setupMonitoring(ctx context.Context) error {
 func (o *operator) facts(ctx context.Context) (facts installation.Facts, err error) {
 	limit, spent := o.store.Budget().Usage()
 	facts = installation.Facts{
-		Leases: o.LeaderElect, PublicURL: o.PublicURL != "", HasDatabase: o.db != nil, DatabaseUp: o.db != nil && o.db.Up(),
+		Namespaces: o.WatchNamespaces, Leases: o.LeaderElect, PublicURL: o.PublicURL != "", HasDatabase: o.db != nil, DatabaseUp: o.db != nil && o.db.Up(),
 		StoreBudget: limit, StoreSpent: spent.Live + spent.History,
 	}
 	if facts.CRDs, err = config.Digests(); err != nil {

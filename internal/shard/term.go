@@ -2,7 +2,6 @@ package shard
 
 import (
 	"context"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -40,11 +39,11 @@ func (m *Member) campaign(ctx context.Context, shard int) *term {
 		defer resign()
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Lock: &shardLock{within: m.RenewDeadline(), LeaseLock: resourcelock.LeaseLock{
-				LeaseMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: "pabal-shard-" + strconv.Itoa(shard)},
+				LeaseMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: LeaseName(shard)},
 				Labels:    map[string]string{LeaseLabel: LeaseShard},
 				Client:    m.Client, LockConfig: resourcelock.ResourceLockConfig{Identity: m.presence.name},
 			}},
-			Name:          "pabal-shard-" + strconv.Itoa(shard),
+			Name:          LeaseName(shard),
 			LeaseDuration: m.Duration, RenewDeadline: m.RenewDeadline(), RetryPeriod: m.RetryPeriod(), ReleaseOnCancel: true,
 			Callbacks: leaderelection.LeaderCallbacks{
 				OnStartedLeading: func(context.Context) {

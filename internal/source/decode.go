@@ -32,7 +32,8 @@ type order struct {
 	message      *v1alpha1.MessageSpec
 	notification *v1alpha1.NotificationSpec
 	// key is the spec's own, else the CloudEvent's, else the record's ID.
-	key string
+	key         string
+	traceparent string
 }
 
 func decode(record *Record) (o order, err error) {
@@ -40,6 +41,7 @@ func decode(record *Record) (o order, err error) {
 		return o, collector.ErrTooLarge
 	}
 	text, event, err := unwrap(record)
+	o.traceparent = cmp.Or(event.Traceparent, record.Event.Traceparent)
 	if err != nil {
 		return o, err
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,12 +10,16 @@ import (
 	"unicode/utf8"
 
 	kjson "sigs.k8s.io/json"
+
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // Event is what identifies a CloudEvent.
 type Event struct {
 	Source string `json:"source"`
 	ID     string `json:"id"`
+	// Traceparent is the event's, or else that of the record's own header.
+	Traceparent string `json:"traceparent"`
 }
 
 // attributePrefixes are those of the bindings for Kafka, HTTP and AMQP. Producers use each with every broker.
@@ -23,12 +28,17 @@ var attributePrefixes = []string{"ce_", "ce-", "cloudevents:", "cloudevents_"}
 // ReadHeader takes a header's value, if it is one of the event's attributes.
 func (e *Event) ReadHeader(name, value string) {
 	name = strings.ToLower(name)
+	if name == tracing.Header {
+		e.Traceparent = cmp.Or(e.Traceparent, value)
+	}
 	for _, prefix := range attributePrefixes {
 		switch attribute, has := strings.CutPrefix(name, prefix); {
 		case has && attribute == "source":
 			e.Source = value
 		case has && attribute == "id":
 			e.ID = value
+		case has && attribute == tracing.Header:
+			e.Traceparent = value
 		}
 	}
 }

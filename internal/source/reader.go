@@ -99,7 +99,7 @@ func (r *reader) session(ctx context.Context) error {
 // more is read meanwhile, which is all that a pause is.
 func (r *reader) take(ctx context.Context, connection Connection, records []Record) error {
 	backoff := backoffUpTo(longestPause)
-	for open := itemsOf(records); len(open) > 0; {
+	for open := itemsOf(r.namespace, records); len(open) > 0; {
 		r.settle(ctx, connection, open)
 		var settled []int
 		var waiting []*item

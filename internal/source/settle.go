@@ -10,13 +10,16 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/collector"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // singlesInFlight bounds the records that are being stored one by one.
 const singlesInFlight = 16
+
+// rejected is the class of error in the span of a record that can never be sent.
+const rejected = "Rejected"
 
 // item is a record on its way into the store.
 type item struct {
@@ -28,13 +31,18 @@ type item struct {
 	// obstacle is what kept it from being settled in the last try.
 	obstacle error
 	repeated bool
+	// intake lasts from the record's arrival until it is settled.
+	intake tracing.Intake
 }
 
-func itemsOf(records []Record) []*item {
+func itemsOf(namespace string, records []Record) []*item {
 	items := make([]*item, len(records))
 	for i := range records {
 		it := &item{index: i, record: &records[i]}
 		it.order, it.fault = decode(it.record)
+		if it.intake = tracing.StartRecord(namespace, it.traceparent); it.fault != nil {
+			it.intake.Refused(rejected)
+		}
 		items[i] = it
 	}
 	return items
@@ -43,18 +51,18 @@ func itemsOf(records []Record) []*item {
 // settle tries once to store each item, or to put it away if it can never be sent.
 func (r *reader) settle(ctx context.Context, connection Connection, items []*item) {
 	var messages []*item
-	var specs []*v1alpha1.MessageSpec
+	var orders []collector.Order
 	for _, it := range items {
 		if it.obstacle = nil; it.fault == nil && it.message != nil {
-			messages, specs = append(messages, it), append(specs, it.message)
+			messages, orders = append(messages, it), append(orders, collector.Order{Spec: it.message, Intake: it.intake})
 		}
 	}
-	for i, outcome := range r.collector.SendAll(ctx, r.namespace, specs) {
+	for i, outcome := range r.collector.SendAll(ctx, r.namespace, orders) {
 		messages[i].note(outcome)
 	}
 	each(ctx, items, func(it *item) bool { return it.fault == nil && it.notification != nil }, func(it *item) {
-		_, err := r.collector.Notify(ctx, r.namespace, it.notification)
-		it.note(collector.Outcome{Err: err})
+		name, err := r.collector.Notify(it.intake.Context(ctx), r.namespace, it.notification)
+		it.note(collector.Outcome{ID: name, Err: err})
 	})
 
 	// A destination that has failed once is not waited for by each of the other records.
@@ -91,8 +99,9 @@ func each(ctx context.Context, items []*item, wanted func(*item) bool, do func(*
 func (it *item) note(outcome collector.Outcome) {
 	if it.repeated = outcome.Repeated; isFinal(outcome.Err) {
 		it.fault = outcome.Err
-	} else {
-		it.obstacle = outcome.Err
+		it.intake.Refused(rejected)
+	} else if it.obstacle = outcome.Err; it.obstacle == nil {
+		it.intake.Stored(outcome.ID)
 	}
 }
 
