@@ -1,0 +1,161 @@
+package overload_test
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/test/harness"
+)
+
+// caller is a namespace that sends through REST.
+type caller struct {
+	*harness.Tenant
+	url, token string
+	priority   v1alpha1.Priority
+	client     *http.Client
+	sent       atomic.Int64
+
+	mu sync.Mutex
+	// answers counts each status.
+	answers           map[int]int
+	withoutRetryAfter int
+	firstID           string
+}
+
+func newCaller(cluster *harness.Cluster, operator *harness.Operator, priority v1alpha1.Priority) *caller {
+	tenant := cluster.NewTenant()
+	return &caller{
+		Tenant: tenant, url: operator.APIURL + "/v1/namespaces/" + tenant.Namespace + "/messages", token: tenant.Token("pabal-sender"),
+		priority: priority, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}, answers: map[int]int{},
+	}
+}
+
+// flood asks again as soon as it is answered, and pays no heed to Retry-After.
+func (c *caller) flood(ctx context.Context) {
+	defer GinkgoRecover()
+	for ctx.Err() == nil {
+		c.send()
+	}
+}
+
+// probe keeps its pace however slow an answer is, so that a stall cannot hide between two messages.
+func (c *caller) probe(ctx context.Context) {
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	for ; ctx.Err() == nil; time.Sleep(probeEvery) {
+		sending.Go(func() {
+			defer GinkgoRecover()
+			c.send()
+		})
+	}
+}
+
+// send posts a short email with a link of its own. Its subject is its priority and the time.
+func (c *caller) send() {
+	response, text := c.do(http.MethodPost, c.url, fmt.Sprintf(
+		`{"channel": "email", "to": "user%d@example.com", "priority": %q, "content": {"subject": "%[2]s %[3]s", "body": "Your order has shipped. Follow it at https://shop.example.com/orders/%s"}}`,
+		c.sent.Add(1), c.priority, time.Since(began), rand.Text()))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.answers[response.status]++
+	if response.status == http.StatusTooManyRequests && response.retryAfter == "" {
+		c.withoutRetryAfter++
+	}
+	if response.status == http.StatusAccepted && c.firstID == "" {
+		var answer struct{ ID string }
+		Expect(json.Unmarshal(text, &answer)).To(Succeed())
+		c.firstID = answer.ID
+	}
+}
+
+// began is what the times in subjects count from.
+var began = time.Now()
+
+type reply struct {
+	status     int
+	retryAfter string
+}
+
+func (c *caller) do(method, url, body string) (reply, []byte) {
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	Expect(err).NotTo(HaveOccurred())
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	response, err := c.client.Do(request)
+	Expect(err).NotTo(HaveOccurred())
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	Expect(err).NotTo(HaveOccurred())
+	return reply{response.StatusCode, response.Header.Get("Retry-After")}, text
+}
+
+func (c *caller) lookUp(id string) (found v1alpha1.Delivery) {
+	response, text := c.do(http.MethodGet, c.url+"/"+id, "")
+	Expect(response.status).To(Equal(http.StatusOK), string(text))
+	Expect(json.Unmarshal(text, &found)).To(Succeed())
+	return found
+}
+
+func (c *caller) count(status int) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answers[status]
+}
+
+// vendor takes everything at once, and keeps little of it: a run sends millions.
+type vendor struct {
+	url    string
+	normal atomic.Int64
+
+	mu     sync.Mutex
+	hashes []uint64
+	delays []time.Duration
+}
+
+func startVendor() *vendor {
+	v, seed := &vendor{}, maphash.MakeSeed()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		defer GinkgoRecover()
+		var arrival harness.Arrival
+		Expect(json.NewDecoder(request.Body).Decode(&arrival)).To(Succeed())
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.hashes = append(v.hashes, maphash.String(seed, arrival.Content.Body))
+		if when, critical := strings.CutPrefix(arrival.Content.Subject, string(v1alpha1.PriorityCritical)+" "); critical {
+			sent, err := time.ParseDuration(when)
+			Expect(err).NotTo(HaveOccurred())
+			v.delays = append(v.delays, (time.Since(began) - sent).Round(time.Millisecond))
+		} else {
+			v.normal.Add(1)
+		}
+	}))
+	DeferCleanup(server.Close)
+	v.url = server.URL
+	return v
+}
+
+func (v *vendor) criticalDelays() []time.Duration {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Clone(v.delays)
+}
+
+func (v *vendor) repeats() int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return len(v.hashes) - len(slices.Compact(slices.Sorted(slices.Values(v.hashes))))
+}
