@@ -26,6 +26,14 @@ run: controlplane build ## Start a control plane, the operator and a sandbox, an
 test: controlplane promtool packaging postgres rabbitmq chromium build ## Run every test.
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m ./...
 
+.PHONY: faults
+faults: controlplane postgres build ## Send a million deliveries through 100 faults, and audit them.
+	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 1h -v ./test/faults -ginkgo.v -ginkgo.label-filter=run -deliveries 1000000 -faults 100 $(ARGS)
+
+.PHONY: overload
+overload: controlplane postgres build ## Flood the REST API for ten minutes, at default settings.
+	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 0 -v ./test/faults/overload -ginkgo.v -ginkgo.timeout=24h -duration 10m -store-budget '' $(ARGS)
+
 .PHONY: bench
 bench: controlplane postgres build ## Run each benchmark beside its baseline.
 	cd hack/bench && go run . $(ARGS)

@@ -21,6 +21,8 @@ import (
 const (
 	stepsPerFault = 10
 	stepLength    = 200 * time.Millisecond
+	// mostBehind is how many faults' worth of load may be waiting when the next one comes.
+	mostBehind = 10
 )
 
 // timetable has a channel for each step of the run, which is closed when the step begins.
@@ -33,6 +35,13 @@ func (t timetable) due(i, n int) <-chan struct{} {
 		step -= step % stepsPerFault
 	}
 	return t[step]
+}
+
+func (t timetable) release() {
+	for _, step := range t {
+		time.Sleep(stepLength)
+		close(step)
+	}
 }
 
 // fault is one kind of trouble.
@@ -112,12 +121,14 @@ func (s *storm) blow(ctx context.Context, letters int) {
 		part := fault.part(victim)
 		part.Lock()
 		// A fault should meet sends under way. If none come, the audit will say what is stuck.
-		s.await(ctx, func() bool { return s.vendor.heard.Load() >= int64(n*letters/len(plan)/2) })
+		s.await(ctx, func() bool { return s.vendor.heard.Load() >= int64(max(n/2, n-mostBehind)*letters/len(plan)) })
 		requests := s.vendor.requests.Load()
 		steps := s.timetable[n*stepsPerFault:][:stepsPerFault]
 		close(steps[0])
-		s.await(ctx, func() bool { return s.vendor.requests.Load() > requests })
-		time.Sleep(time.Duration(s.random.Int64N(int64(stepLength))))
+		ending.Go(func() { steps[1:].release() })
+		next := time.After(stepsPerFault * stepLength)
+		underWay := s.random.Int64N(int64(letters/len(plan)/10 + 1))
+		s.await(ctx, func() bool { return s.vendor.requests.Load() > requests+underWay })
 
 		GinkgoWriter.Printf("%s fault %d: %s for %s\n", time.Now().Format(time.StampMilli), n+1, fault.name, length.Round(time.Millisecond))
 		end := fault.cause(victim)
@@ -128,15 +139,13 @@ func (s *storm) blow(ctx context.Context, letters int) {
 			time.Sleep(length)
 			end()
 		})
-		for _, step := range steps[1:] {
-			time.Sleep(stepLength)
-			close(step)
-		}
+		<-next
 	}
 }
 
+// await gives up after a while, since the load may be waiting for a step that has yet to come.
 func (*storm) await(ctx context.Context, holds func() bool) {
-	_ = wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, patience/4, true, func(context.Context) (bool, error) { return holds(), nil })
+	_ = wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) { return holds(), nil })
 }
 
 func (s *storm) String() string {

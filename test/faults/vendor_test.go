@@ -101,7 +101,7 @@ func (v *vendor) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		v.report(&s, random)
 	}
 	// A send lasts long enough for a fault to fall within it.
-	time.Sleep(time.Duration(random.Int64N(int64(10 * time.Millisecond))))
+	time.Sleep(time.Duration(random.Int64N(int64(20 * time.Millisecond))))
 	switch c {
 	case throttle:
 		w.Header().Set("Retry-After", "1")
