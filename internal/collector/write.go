@@ -144,7 +144,7 @@ func (c *creation) try(ctx context.Context) (client.Object, error) {
 		}
 	}
 	err := c.store.Create(ctx, c.object)
-	if err != nil && !isRefusal(err) && !apierrors.IsTooManyRequests(err) && !utilnet.IsConnectionRefused(err) {
+	if err != nil && !isRefusal(err) && !store.ForbidsOperator(err) && !apierrors.IsTooManyRequests(err) && !utilnet.IsConnectionRefused(err) {
 		c.inDoubt = true
 	}
 	return c.object, err
@@ -160,7 +160,7 @@ func markRefusal(err error) error {
 
 // isRefusal reports whether the API server has looked at an object and said no.
 func isRefusal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsRequestEntityTooLargeError(err) ||
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || store.ForbidsObject(err) || apierrors.IsRequestEntityTooLargeError(err) ||
 		// A server that has just started answers a bare 404 for every kind.
 		(apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err))
 }

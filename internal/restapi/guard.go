@@ -49,6 +49,7 @@ type Guard struct {
 	tokens       authenticator.Token
 	certificates *certificates
 	rights       authorizer.Authorizer
+	readiness    *readiness
 	// trustNetwork says that plain HTTP is encrypted by other means.
 	trustNetwork bool
 }
@@ -74,7 +75,7 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 	}.New()
 	return &Guard{
 		tokens: tokencache.New(reviewer, false, allowFor, denyFor), certificates: &certificates{kubeSystem: core.ConfigMaps(metav1.NamespaceSystem)},
-		rights: rights, trustNetwork: trustNetwork,
+		rights: rights, readiness: &readiness{server: core.RESTClient()}, trustNetwork: trustNetwork,
 	}, err
 }
 
@@ -179,7 +180,7 @@ func (g *Guard) allows(ctx context.Context, who user.Info, namespace string, nee
 			return true, nil
 		}
 	}
-	return false, nil
+	return false, g.readiness.check()
 }
 
 type callerKey struct{}

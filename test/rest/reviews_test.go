@@ -3,6 +3,7 @@ package rest_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -65,6 +66,40 @@ var _ = Describe("The operator's own requests", func() {
 		Entry("an access review", http.MethodPost, "subjectaccessreviews", http.StatusServiceUnavailable),
 		Entry("a read", http.MethodGet, "order", http.StatusServiceUnavailable),
 		Entry("the patch", http.MethodPatch, "order", http.StatusForbidden),
+	)
+
+	DescribeTable("outlast a 403 from an API server that is starting", func(words string) {
+		var forbidden atomic.Bool
+		serve(func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
+			if request.Method != http.MethodPost || !strings.HasSuffix(request.URL.Path, "/messages") || forbidden.Swap(true) {
+				return server.RoundTrip(request)
+			}
+			return &http.Response{
+				StatusCode: http.StatusForbidden, Header: http.Header{"Content-Type": {"application/json"}},
+				Body: io.NopCloser(strings.NewReader(fmt.Sprintf(
+					`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Forbidden", "code": 403, "message": %q}`, "messages.pabal.dev is forbidden: "+words))),
+			}, nil
+		})
+		Expect(api.post("messages", `{"channel": "email", "to": "kim@example.com", "content": {"body": "Hello"}}`).Status).To(Equal(http.StatusAccepted))
+		Expect(forbidden.Load()).To(BeTrue())
+	},
+		Entry("with no roles yet", `User "system:serviceaccount:pabal-system:pabal-operator" cannot create resource "messages" in API group "pabal.dev" in the namespace "shop"`),
+		Entry("with no admission rules yet", "not yet ready to handle request"),
+	)
+
+	DescribeTable("deny a caller only on the word of an API server that is ready", func(readyz, status int) {
+		serve(func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
+			if request.URL.Path == "/readyz" {
+				return &http.Response{StatusCode: readyz, Body: http.NoBody}, nil
+			}
+			return server.RoundTrip(request)
+		})
+		Expect(api.with(cluster.NewTenant().Token("pabal-admin")).get("messages")).To(beProblem(status, ""))
+		Expect(api.get("messages").Status).To(Equal(http.StatusOK))
+	},
+		Entry("ready", http.StatusOK, http.StatusForbidden),
+		Entry("starting", http.StatusInternalServerError, http.StatusServiceUnavailable),
+		Entry("it will not say", http.StatusForbidden, http.StatusForbidden),
 	)
 
 	It("are few in a flood of bad tokens, which keeps out no known caller", func() {
