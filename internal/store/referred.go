@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/pabal-dev/pabal/internal/delivery"
 )
@@ -9,9 +10,7 @@ import (
 // Referred returns the object that a reference names, once this replica has seen the
 // reference's claim. Its errors include ErrGone and ErrNotSeenYet.
 func (s *Store) Referred(ctx context.Context, ref delivery.Reference) (*View, error) {
-	ctx, cancel := context.WithTimeout(ctx, awaitObject)
-	defer cancel()
-	object, err := s.await(ctx, ref)
+	object, err := s.await(ctx, ref, time.Now().Add(awaitObject))
 	if err != nil {
 		return nil, err
 	}

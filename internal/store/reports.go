@@ -33,6 +33,13 @@ type ReportTaker interface {
 	TakeReports(ctx context.Context, from delivery.Origin, reports []delivery.Report) error
 }
 
+// Archive knows the objects that are gone.
+type Archive interface {
+	ReportTaker
+	// Locate names the object of a reference, if it is archived.
+	Locate(ctx context.Context, ref delivery.Reference) (key Key, found bool, err error)
+}
+
 // TakeReports returns once the reports are stored. Those whose objects are gone go to LateReports.
 func (s *Store) TakeReports(ctx context.Context, from delivery.Origin, reports []delivery.Report) error {
 	late, err := s.reportOnObjects(ctx, from, reports)
@@ -53,11 +60,10 @@ func (s *Store) reportOnObjects(ctx context.Context, from delivery.Origin, repor
 		err     error
 	}
 	outcomes := make(chan outcome, len(byObject))
-	lookups, cancel := context.WithTimeout(ctx, awaitObject)
-	defer cancel()
+	by := time.Now().Add(awaitObject)
 	for _, reports := range byObject {
 		done := func(err error) { outcomes <- outcome{reports, err} }
-		if object, err := s.await(lookups, reports[0].Reference); err != nil {
+		if object, err := s.await(ctx, reports[0].Reference, by); err != nil {
 			done(err)
 		} else {
 			object.Submit(Change{Apply: applyReports(from, reports), Done: done, Within: s.lingerFor(object), Urgency: Normal})
@@ -104,10 +110,12 @@ func (s *Store) lingerFor(object *Object) time.Duration {
 }
 
 // await finds the object that a reference names.
-func (s *Store) await(ctx context.Context, ref delivery.Reference) (object *Object, err error) {
+func (s *Store) await(ctx context.Context, ref delivery.Reference, by time.Time) (object *Object, err error) {
+	waiting, cancel := context.WithDeadline(ctx, by)
+	defer cancel()
 	// Another system's reference may decode as one of ours, with any time at all.
 	recent := time.Since(ref.Created).Abs() < watchLag
-	err = wait.PollUntilContextCancel(ctx, 5*time.Millisecond, true, func(context.Context) (bool, error) {
+	err = wait.PollUntilContextCancel(waiting, 5*time.Millisecond, true, func(context.Context) (bool, error) {
 		s.mu.RLock()
 		defer s.mu.RUnlock()
 		if object = s.byUID[ref.UID]; object == nil && (!recent || s.departed.has(ref.UID)) {
@@ -116,18 +124,36 @@ func (s *Store) await(ctx context.Context, ref delivery.Reference) (object *Obje
 		return object != nil, nil
 	})
 	if wait.Interrupted(err) {
-		err = ErrNotSeenYet
+		err = s.whyUnseen(ctx, ref)
 	}
 	return object, err
+}
+
+// whyUnseen tells an object that the watch has yet to bring from one that it never will,
+// because it was deleted before this replica started or while the watch was broken.
+func (s *Store) whyUnseen(ctx context.Context, ref delivery.Reference) error {
+	if s.LateReports == nil {
+		return ErrNotSeenYet
+	}
+	key, archived, err := s.LateReports.Locate(ctx, ref)
+	if !archived {
+		return errors.Join(ErrNotSeenYet, err)
+	}
+	stored, err := s.api.get(ctx, key)
+	if errors.Is(goneIfNotFound(err, key), ErrGone) || (err == nil && uidOf(stored) != ref.UID) {
+		s.departed.add(ref.UID, ref.Created)
+		return ErrGone
+	}
+	return errors.Join(ErrNotSeenYet, err)
 }
 
 type departures struct{ uids *cache.Expiring }
 
 func newDepartures() *departures { return &departures{uids: cache.NewExpiring()} }
 
-func (d *departures) add(object *Object) {
-	if left := watchLag - time.Since(object.Created); left > 0 {
-		d.uids.Set(object.UID, nil, left)
+func (d *departures) add(uid uuid.UUID, created time.Time) {
+	if left := watchLag - time.Since(created); left > 0 {
+		d.uids.Set(uid, nil, left)
 	}
 }
 

@@ -21,7 +21,7 @@ import (
 // watch or from its own writes. It runs on every replica.
 type Store struct {
 	// LateReports, if set before the store is used, takes the reports on objects that are gone.
-	LateReports ReportTaker
+	LateReports Archive
 
 	api     *api
 	budget  *Budget
@@ -111,7 +111,7 @@ func (s *Store) Forget(key Key) {
 	if object != nil {
 		delete(s.byKey, key)
 		delete(s.byUID, object.UID)
-		s.departed.add(object)
+		s.departed.add(object.UID, object.Created)
 	}
 	s.mu.Unlock()
 	if object != nil {
