@@ -9,6 +9,7 @@ import (
 	"io"
 	"sync"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -61,7 +62,7 @@ func BatchEntries(spec *v1alpha1.MessageBatchSpec) []Entry {
 
 // ResolveLine resolves one line of a batch's entries.
 func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
-	own, err := Decode[Line](line)
+	own, err := decodeLine(line)
 	entry := Resolve(defaults, own.MessageSpec)
 	entry.Traceparent = own.Traceparent
 	switch {
@@ -74,6 +75,17 @@ func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
 	}
 	return entry
 }
+
+// decodeLine runs for every recipient, so it takes the decoder that is the faster.
+// That one stops at a fault and may quote the text, so Decode has the last word.
+func decodeLine(text []byte) (line Line, err error) {
+	if jsonv2.Unmarshal(text, &line, rejectUnknown) != nil {
+		return Decode[Line](text)
+	}
+	return line, nil
+}
+
+var rejectUnknown = jsonv2.RejectUnknownMembers(true)
 
 // undecodable says why a line is not a spec. `pabal send --file` stores a row that it
 // could not read with the cause in "invalid", so that the row fails like any other.

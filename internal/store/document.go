@@ -133,6 +133,10 @@ func (d batchDocument) controls(index int) (cancelled, suspended bool) {
 }
 
 func (d batchDocument) outdated(storeFull bool) bool {
+	// The fan-out watches the budget itself, so its batches can wait for their first claim.
+	if d.Status.Total == 0 && d.Generation == 1 && d.Labels[v1alpha1.FanOutLabel] != "" {
+		return false
+	}
 	return d.Status.ObservedGeneration != d.Generation || (d.Status.Reason == v1alpha1.ReasonStoreFull && !storeFull)
 }
 

@@ -2,12 +2,13 @@ package templates
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -48,40 +49,57 @@ func decodeLayer(raw []byte) (object, error) {
 	if len(raw) > maxVariablesBytes {
 		return nil, fmt.Errorf("the variables are past the limit of %d MiB", maxVariablesBytes>>20)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var values object
-	if decoder.Decode(&values) != nil {
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoded, err := decodeValue(decoder)
+	values, isObject := decoded.(object)
+	if err != nil || !isObject {
 		// The decoder's own error may quote a value.
 		return nil, errors.New("the variables are not a JSON object")
 	}
-	normalize(values)
 	return values, nil
 }
 
-// normalize gives decoded numbers their types, and composes the Hangul in names.
-func normalize(v value) value {
-	switch v := v.(type) {
-	case json.Number:
-		return fromJSONNumber(string(v))
-	case list:
-		for i, item := range v {
-			v[i] = normalize(item)
+var decoders = sync.Pool{New: func() any { return &jsontext.Decoder{} }}
+
+// decodeValue gives numbers their types, and composes the Hangul in names.
+func decodeValue(decoder *jsontext.Decoder) (value, error) {
+	token, err := decoder.ReadToken()
+	switch token.Kind() {
+	case '"':
+		return token.String(), nil
+	case '0':
+		return fromJSONNumber(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	case '[':
+		items := list{}
+		for err == nil && decoder.PeekKind() != ']' {
+			var item value
+			item, err = decodeValue(decoder)
+			items = append(items, item)
 		}
-	case object:
-		var decomposed []string
-		for name, item := range v {
-			v[name] = normalize(item)
-			if !norm.NFC.IsNormalString(name) {
-				decomposed = append(decomposed, name)
+		return items, closeValue(decoder, err)
+	case '{':
+		members := object{}
+		for err == nil && decoder.PeekKind() != '}' {
+			if token, err = decoder.ReadToken(); err == nil {
+				name := norm.NFC.String(token.String())
+				members[name], err = decodeValue(decoder)
 			}
 		}
-		for _, name := range decomposed {
-			v[norm.NFC.String(name)] = v[name]
-			delete(v, name)
-		}
+		return members, closeValue(decoder, err)
+	default:
+		return nil, err
 	}
-	return v
+}
+
+func closeValue(decoder *jsontext.Decoder, err error) error {
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
 }
 
 func (vs variables) get(name string) value {
