@@ -14,7 +14,7 @@ func TestClient(t *testing.T) {
 	RunSpecs(t, "Client")
 }
 
-var _ = It("links nothing but the kinds and what client-go links", func() {
+var _ = It("links nothing but the kinds, and what client-go and OpenTelemetry's API link", func() {
 	modulesOf := func(packages ...string) []string {
 		// A package stands for its module, except in this one.
 		const format = "{{with .Module}}{{if .Main}}{{$.ImportPath}}{{else}}{{.Path}}{{end}}{{end}}"
@@ -22,7 +22,7 @@ var _ = It("links nothing but the kinds and what client-go links", func() {
 		Expect(err).NotTo(HaveOccurred())
 		return strings.Fields(string(output))
 	}
-	clientGo := modulesOf("k8s.io/client-go/informers", "k8s.io/client-go/kubernetes/fake", "k8s.io/client-go/tools/clientcmd")
+	clientGo := modulesOf("k8s.io/client-go/informers", "k8s.io/client-go/kubernetes/fake", "k8s.io/client-go/tools/clientcmd", "go.opentelemetry.io/otel/trace")
 
 	Expect(modulesOf("./...")).To(HaveEach(SatisfyAny(
 		BeElementOf(clientGo),

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 // ErrNameTaken means that a different message has the name given to Named.
@@ -66,7 +65,7 @@ func Wait() Option {
 func (c *Client) Send(ctx context.Context, spec v1alpha1.MessageSpec, options ...Option) (*v1alpha1.Message, error) {
 	// generateName has too few characters for millions of messages, and the fake ignores it.
 	s := sending{message: &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Name: "msg-" + strings.ToLower(rand.Text())}, Spec: spec}}
-	tracing.Annotate(&s.message.ObjectMeta, tracing.OfCaller(ctx))
+	s.message.Annotations = traceAnnotations(ctx)
 	for _, option := range options {
 		if err := option(&s); err != nil {
 			return nil, err

@@ -37,11 +37,8 @@ func FromContext(ctx context.Context) string {
 	if tracer == nil {
 		return ""
 	}
-	return OfCaller(ctx)
+	return format(trace.SpanContextFromContext(ctx))
 }
-
-// OfCaller is FromContext for the Go client, whose programs set up tracing themselves.
-func OfCaller(ctx context.Context) string { return format(trace.SpanContextFromContext(ctx)) }
 
 // FromObject returns the traceparent that an object is annotated with, if it is well formed.
 func FromObject(object metav1.Object) string {
