@@ -47,3 +47,11 @@ func (t *transaction) runChunked() error {
 	}
 	return err
 }
+
+// chunkNotUnderstood reports whether the command was refused, and not the mail. A
+// firewall may pass on the server's offer of CHUNKING, and then garble the BDAT.
+func (t *transaction) chunkNotUnderstood(err error) bool {
+	const lastSyntaxCode = 504
+	reply, refused := asRefusal(err)
+	return refused && t.chunked && t.stage == stageReceipt && reply.Code >= 500 && reply.Code <= lastSyntaxCode
+}

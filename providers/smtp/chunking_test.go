@@ -61,6 +61,15 @@ var _ = Describe("a mail that follows another to a server with CHUNKING", func()
 		Entry(nil, "BDAT", hangUp, v1alpha1.OutcomeUnknown, 1),
 	)
 
+	It("goes with DATA from then on if BDAT is not understood", func(ctx context.Context) {
+		server := &scriptedServer{script: script{"EHLO": hello, "BDAT": "500 5.5.1 Unknown command"}}
+		provider := afterOne(ctx, listen(server), time.Hour)
+		for n := range 3 {
+			Expect(provider.Send(ctx, emailtest.NewRequest(2+n))).To(beAccepted())
+		}
+		Expect(server.connections.Load()).To(BeEquivalentTo(2))
+	})
+
 	It("arrives unchanged, also after a dead address on the same connection", func(ctx context.Context) {
 		fake := smtpfake.New()
 		provider, request := afterOne(ctx, configFor(fake), time.Hour), emailtest.NewRequest(2)

@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
@@ -41,6 +43,8 @@ type provider struct {
 	server    server
 	sender    email.Sender
 	chunkWait time.Duration
+	// chunksRefused is set once the server has not understood a BDAT that it offered.
+	chunksRefused atomic.Bool
 }
 
 func newProvider(config providers.Config) (providers.Provider, error) {
@@ -85,7 +89,7 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 		// The server may have closed it, or have had enough mail on it. Either
 		// shows before the server can have the mail, so a new connection can take over.
 		t := &transaction{connection: idle, envelope: mail}
-		t.chunked = t.canChunk(waited < p.chunkWait)
+		t.chunked = !p.chunksRefused.Load() && t.canChunk(waited < p.chunkWait)
 		if result, begun := p.submit(ctx, t); begun || ctx.Err() != nil {
 			return result
 		}
@@ -99,7 +103,7 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 }
 
 // submit runs one transaction, and then keeps or drops the connection. begun is
-// false if the transaction failed at its first command.
+// false if the connection was at fault, and the server cannot have the mail.
 func (p *provider) submit(ctx context.Context, t *transaction) (result providers.Result, begun bool) {
 	if t.maxSize > 0 && len(t.data) > t.maxSize {
 		defer p.Keep(t.connection)
@@ -111,6 +115,10 @@ func (p *provider) submit(ctx context.Context, t *transaction) (result providers
 		p.Keep(t.connection)
 	} else {
 		t.Drop()
+	}
+	if t.chunkNotUnderstood(err) {
+		p.chunksRefused.Store(true)
+		return providers.NotConnected(errors.New("the server offers CHUNKING and does not take BDAT")), false
 	}
 	if err != nil {
 		return failure(ctx, t.stage, err), t.stage > stageSender
