@@ -156,7 +156,7 @@ func (o *OIDC) userOf(claims map[string]any) (*user.DefaultInfo, error) {
 	case name == "":
 		return nil, fmt.Errorf("the ID token has no claim %q", o.UsernameClaim)
 	case strings.HasPrefix(o.UsernamePrefix+name, reserved):
-		return nil, errors.New("the name begins with " + reserved)
+		return nil, fmt.Errorf("the name begins with %q, as only those of Kubernetes may", reserved)
 	case o.UsernameClaim == "email" && saysVerified && verified != true && verified != "true":
 		return nil, errors.New("the email address is not verified")
 	}
