@@ -17,7 +17,7 @@ type apiFlags struct {
 	operatorNamespace string
 }
 
-func (a *apiFlags) add(flags *pflag.FlagSet) {
+func (a *apiFlags) addAPIFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.apiURL, "api-url", "", "URL of Pabal's REST API (default $PABAL_API_URL, what the operator advertises, or a port-forward)")
 	flags.StringVar(&a.operatorNamespace, "operator-namespace", operator.DefaultNamespace, "namespace in which to look for the operator, without --api-url")
 }

@@ -26,7 +26,7 @@ func NewCommand() *cobra.Command {
 	flags.StringVar(&target.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, ~/.kube/config, or the pod's own account)")
 	flags.StringVar(&target.context, "context", "", "kubeconfig context")
 	flags.StringVarP(&target.namespace, "namespace", "n", "", "namespace (default the context's; pabal-system for operator, install and dev)")
-	target.apiFlags.add(flags)
+	target.addAPIFlags(flags)
 
 	root.AddCommand(
 		newSendCommand(target),
