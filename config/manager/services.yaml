@@ -13,7 +13,10 @@ spec:
 # The public address has a Service of its own, so that exposing it exposes nothing else.
 apiVersion: v1
 kind: Service
-metadata: {name: pabal-public, namespace: pabal-system}
+metadata:
+  name: pabal-public
+  namespace: pabal-system
+  labels: {app.kubernetes.io/name: pabal}
 spec:
   type: ClusterIP
   selector: {app.kubernetes.io/name: pabal}
