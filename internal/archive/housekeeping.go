@@ -79,7 +79,7 @@ func (a *Archive) closeOrphans(ctx context.Context) error {
 	var open []Position
 	err := a.db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
 		open, err = postgres.Collect(ctx, tx, func(p *Position) []any { return []any{&p.Created, (*[16]byte)(&p.UID)} },
-			`SELECT created, uid FROM objects WHERE open`)
+			`SELECT created, uid FROM objects WHERE open AND ($1 OR namespace_name = ANY ($2))`, len(a.db.Watched) == 0, []string(a.db.Watched))
 		return err
 	})
 	for _, object := range open {

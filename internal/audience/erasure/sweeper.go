@@ -75,7 +75,9 @@ func (s *Sweeper) sweep(ctx context.Context) (failures error) {
 			notes = notes[:end]
 		}
 		after = notes[len(notes)-1]
-		failures = errors.Join(failures, s.sweepNamespace(ctx, notes))
+		if s.DB.Watched.Has(after.namespace) {
+			failures = errors.Join(failures, s.sweepNamespace(ctx, notes))
+		}
 	}
 }
 
