@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -51,19 +52,32 @@ type Notifications struct {
 func (r *Notifications) Setup(ctx context.Context, mgr ctrl.Manager, moved <-chan event.TypedGenericEvent[types.NamespacedName]) error {
 	r.quiet = cache.NewExpiring()
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-	deletions := handler.Funcs{DeleteFunc: func(_ context.Context, deleted event.DeleteEvent, _ queue) {
-		if r.Engine != nil && deleted.Object.(*v1alpha1.Notification).Status.FinishedAt == nil {
-			r.Engine.NoteDeletion()
-		}
-	}}
-	byName := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, key types.NamespacedName) []ctrl.Request {
-		return []ctrl.Request{{NamespacedName: key}}
-	})
+	enqueue := func(q queue, key types.NamespacedName, priority int) {
+		q.(priorityqueue.PriorityQueue[ctrl.Request]).AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, ctrl.Request{NamespacedName: key})
+	}
+	comingAndGoing := handler.Funcs{
+		CreateFunc: func(_ context.Context, created event.CreateEvent, q queue) {
+			if object := created.Object.(*v1alpha1.Notification); object.Status.FinishedAt == nil && r.urgency(object) > 0 {
+				enqueue(q, client.ObjectKeyFromObject(object), r.urgency(object))
+			}
+		},
+		DeleteFunc: func(_ context.Context, deleted event.DeleteEvent, _ queue) {
+			if object := deleted.Object.(*v1alpha1.Notification); r.Engine != nil && object.Status.FinishedAt == nil {
+				r.Engine.NoteDeletion(object)
+			}
+		},
+	}
+	// The morning's releases move thousands at once, whose statuses must not keep a new event waiting.
+	progress := handler.TypedFuncs[types.NamespacedName, ctrl.Request]{
+		GenericFunc: func(_ context.Context, news event.TypedGenericEvent[types.NamespacedName], q queue) {
+			enqueue(q, news.Object, handler.LowPriority)
+		},
+	}
 	return errors.Join(
 		meter(ctx, mgr, &v1alpha1.Notification{}, r.Budget),
 		mgr.Add(everyPeriod(sweepEvery, r.makeRoom)),
 		ctrl.NewControllerManagedBy(mgr).Named("notification").For(&v1alpha1.Notification{}).
-			Watches(&v1alpha1.Notification{}, deletions).WatchesRawSource(source.Channel(moved, byName)).
+			Watches(&v1alpha1.Notification{}, comingAndGoing).WatchesRawSource(source.Channel(moved, progress)).
 			WithOptions(controller.Options{
 				MaxConcurrentReconciles: notificationWorkers,
 				RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](10*time.Millisecond, 10*time.Second),
@@ -84,18 +98,33 @@ func (r *Notifications) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	result := ctrl.Result{RequeueAfter: step.Again, Priority: new(handler.LowPriority)}
+	if step.Walking {
+		result.Priority = new(r.urgency(object))
+	}
 	if r.mayPutOff(object, &step.Status) {
-		return ctrl.Result{RequeueAfter: min(step.Again, progressEvery)}, nil
+		result.RequeueAfter = min(step.Again, progressEvery)
+		return result, nil
 	}
 	r.quiet.Set(object.UID, nil, progressEvery)
-	return ctrl.Result{RequeueAfter: step.Again}, r.report(ctx, object, step.Status)
+	return result, r.report(ctx, object, step.Status)
 }
+
+// urgency is a Notification's place in the queue for as long as some of its audience waits.
+func (r *Notifications) urgency(object *v1alpha1.Notification) int {
+	if r.Engine == nil {
+		return 0
+	}
+	return urgencies[r.Engine.Priority(object.Namespace, object.Spec.Type)]
+}
+
+var urgencies = map[v1alpha1.Priority]int{v1alpha1.PriorityCritical: 2, v1alpha1.PriorityHigh: 1}
 
 func (r *Notifications) advance(ctx context.Context, object *v1alpha1.Notification) (fanout.Step, error) {
 	wait := func(reason v1alpha1.Reason, message string, again time.Duration) fanout.Step {
 		status := object.Status
 		status.Reason, status.Message = reason, cmp.Or(message, delivery.Sentence(v1alpha1.PhasePending, reason))
-		return fanout.Step{Status: status, Again: again}
+		return fanout.Step{Status: status, Again: again, Walking: status.Handled == 0}
 	}
 	switch {
 	case r.Engine == nil && object.Spec.Cancel && object.Status.Handled == 0:

@@ -25,7 +25,11 @@ func newCancelCommand(target *cluster) *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: target.run(func(ctx context.Context, s *session, args []string) error {
 			target, err := s.find(ctx, args[0])
-			if err != nil {
+			if notification := s.notificationInstead(ctx, args[0], err); notification != nil {
+				ctx, stop := context.WithTimeoutCause(ctx, patience, errUnconfirmed)
+				defer stop()
+				return s.cancelNotification(ctx, notification)
+			} else if err != nil {
 				return err
 			}
 			cancelled, err := target.Cancel(ctx)

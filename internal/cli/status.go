@@ -11,7 +11,7 @@ import (
 	"github.com/pabal-dev/pabal/internal/manage"
 )
 
-const idHelp = "ID is the name of a message, a batch or a send, or <batch>:<index>."
+const idHelp = "ID is the name of a message, a batch, a send or a notification, or <batch>:<index>."
 
 type statusFlags struct {
 	waitFlags
@@ -45,6 +45,9 @@ func (f *statusFlags) status(ctx context.Context, s *session, id string) error {
 	ctx, stop := f.limit(ctx)
 	defer stop()
 	target, err := s.find(ctx, id)
+	if notification := s.notificationInstead(ctx, id, err); notification != nil {
+		return f.notificationStatus(ctx, s, notification)
+	}
 	switch {
 	case errors.Is(err, manage.ErrNotFound):
 		return f.fromArchive(ctx, s, id, err)

@@ -57,6 +57,9 @@ type Claimer interface {
 
 // Collector runs on every replica.
 type Collector struct {
+	// Fanout is nil without a database.
+	Fanout Fanout
+
 	store *store.Store
 	// archive is nil without a database.
 	archive *archive.Archive

@@ -17,22 +17,33 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/tracing"
 )
 
 const notificationPrefix = "notification-"
 
-// Notify stores a Notification and returns its name. One key always gives one name, and
-// should the first object be gone, the fan-out ends the second as Duplicate.
-func (c *Collector) Notify(ctx context.Context, namespace string, spec *v1alpha1.NotificationSpec) (string, error) {
-	return c.NotifyAt(ctx, namespace, spec, v1alpha1.PriorityNormal)
+// Fanout is what turns Notifications into deliveries.
+type Fanout interface {
+	// KeyOwner returns the name and fingerprint of the Notification that has an idempotency key, if any has.
+	KeyOwner(ctx context.Context, namespace, key string) (name string, fingerprint []byte, err error)
+	// Priority is that of a NotificationType.
+	Priority(namespace, typeName string) v1alpha1.Priority
 }
 
-// NotifyAt is Notify for a caller who knows the priority of the type, since the store keeps room for critical ones.
-func (c *Collector) NotifyAt(ctx context.Context, namespace string, spec *v1alpha1.NotificationSpec, priority v1alpha1.Priority) (string, error) {
+// Notify stores a Notification and returns its name, or the name that its key was first used for.
+// One key always gives one name, which covers the time until the fan-out has seen the first.
+func (c *Collector) Notify(ctx context.Context, namespace string, spec *v1alpha1.NotificationSpec) (string, error) {
 	// Encoding quotes the numbers that the API server would round, so only the size is left to check.
 	if spec.Variables != nil && len(spec.Variables.Raw) > content.MaxNotificationVariables {
 		return "", invalid(field.NewPath("variables"), fmt.Sprintf("may take %d KiB as JSON", content.MaxNotificationVariables>>10))
+	}
+	var priority v1alpha1.Priority
+	if c.Fanout != nil {
+		if owner, err := c.firstNotification(ctx, namespace, spec); err != nil || owner != "" {
+			return owner, err
+		}
+		priority = c.Fanout.Priority(namespace, spec.Type)
 	}
 	if !c.store.Budget().Admits(namespace, priority) {
 		return "", ErrStoreFull
@@ -63,6 +74,22 @@ func (c *Collector) NotifyAt(ctx context.Context, namespace string, spec *v1alph
 	}
 }
 
+// firstNotification names the one that a spec repeats, or nothing.
+func (c *Collector) firstNotification(ctx context.Context, namespace string, spec *v1alpha1.NotificationSpec) (string, error) {
+	if spec.IdempotencyKey == "" {
+		return "", nil
+	}
+	owner, fingerprint, err := c.Fanout.KeyOwner(ctx, namespace, spec.IdempotencyKey)
+	switch {
+	case errors.Is(err, postgres.ErrUnavailable):
+		return "", fmt.Errorf("%w: %w", ErrKeysUnavailable, err)
+	case err != nil || owner == "":
+		return "", err
+	default:
+		return owner, repeatsNotification(spec, owner, fingerprint)
+	}
+}
+
 // createNotification succeeds if the same is already stored under the name.
 func (c *Collector) createNotification(ctx context.Context, object *v1alpha1.Notification) error {
 	if err := c.store.CreateNotification(ctx, object); !apierrors.IsAlreadyExists(err) {
@@ -72,11 +99,11 @@ func (c *Collector) createNotification(ctx context.Context, object *v1alpha1.Not
 	if err != nil {
 		return errors.New(err.Error()) // It is no refusal of the caller's object.
 	}
-	return RepeatsNotification(&object.Spec, stored.Name, content.NotificationFingerprint(&stored.Spec))
+	return repeatsNotification(&object.Spec, stored.Name, content.NotificationFingerprint(&stored.Spec))
 }
 
-// RepeatsNotification returns ErrKeyReused unless a spec is the same as that of its key's owner.
-func RepeatsNotification(spec *v1alpha1.NotificationSpec, owner string, fingerprint []byte) error {
+// repeatsNotification returns ErrKeyReused unless a spec is the same as that of its key's owner.
+func repeatsNotification(spec *v1alpha1.NotificationSpec, owner string, fingerprint []byte) error {
 	if !bytes.Equal(content.NotificationFingerprint(spec), fingerprint) {
 		return fmt.Errorf("%w, whose id is %s", ErrKeyReused, owner)
 	}

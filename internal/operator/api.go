@@ -58,7 +58,7 @@ func (o *operator) setupAPI(ctx context.Context) error {
 	}
 	guard.Watched = o.scope.open
 	api := &restapi.Server{
-		Collector: collector.New(o.store, o.archive, collector.NearClaimer{ShardedClaimer: o.sender}), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
+		Collector: o.newCollector(collector.NearClaimer{ShardedClaimer: o.sender}), Reporter: answers, Guard: guard, Loaded: o.loader.Wait, Log: ctrl.Log.WithName("api"),
 	}
 	server := newServer("api", o.APIAddress, nil)
 	if server.Listener, err = net.Listen("tcp", o.APIAddress); err != nil {

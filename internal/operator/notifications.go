@@ -10,6 +10,7 @@ import (
 
 	"github.com/pabal-dev/pabal/controllers"
 	"github.com/pabal-dev/pabal/internal/audience/fanout"
+	"github.com/pabal-dev/pabal/internal/collector"
 	"github.com/pabal-dev/pabal/internal/restapi"
 )
 
@@ -27,7 +28,16 @@ func (o *operator) setupNotifications(ctx context.Context) (err error) {
 		o.erasers = append(o.erasers, o.fanout)
 		err = o.manager.Add(o.fanout)
 	}
-	o.routes = append(o.routes, restapi.Notifications(o.fanout, o.types))
+	o.routes = append(o.routes, restapi.Notifications(o.fanout))
 	reconciler := &controllers.Notifications{Client: o.manager.GetClient(), Budget: o.store.Budget(), Engine: o.fanout}
 	return errors.Join(err, reconciler.Setup(ctx, o.manager, moved))
+}
+
+// newCollector is for the steps after setupNotifications.
+func (o *operator) newCollector(claimer collector.Claimer) *collector.Collector {
+	intake := collector.New(o.store, o.archive, claimer)
+	if o.fanout != nil {
+		intake.Fanout = o.fanout
+	}
+	return intake
 }

@@ -7,7 +7,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/pabal-dev/pabal/controllers"
-	"github.com/pabal-dev/pabal/internal/collector"
 	"github.com/pabal-dev/pabal/internal/source"
 	"github.com/pabal-dev/pabal/internal/source/kafka"
 	"github.com/pabal-dev/pabal/internal/source/rabbitmq"
@@ -18,7 +17,7 @@ import (
 func (o *operator) setupSources(context.Context) error {
 	sources := source.New(source.Options{
 		Namespace: o.Namespace, Guard: o.guard, Kinds: []source.Kind{kafka.Kind, rabbitmq.Kind, sqs.Kind},
-		Collector: collector.New(o.store, o.archive, o.sender), Log: ctrl.Log.WithName("sources"),
+		Collector: o.newCollector(o.sender), Log: ctrl.Log.WithName("sources"),
 	})
 	metrics.Registry.MustRegister(sources)
 	reconciler := &controllers.MessageSources{Client: o.manager.GetClient(), Secrets: o.manager.GetCache(), Sources: sources, Loader: o.loader}

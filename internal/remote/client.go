@@ -34,6 +34,8 @@ type Client struct {
 	Batches   Resource[v1alpha1.MessageBatch, *v1alpha1.MessageBatch]
 	Templates Resource[v1alpha1.MessageTemplate, *v1alpha1.MessageTemplate]
 	Queries   Resource[v1alpha1.HistoryQuery, *v1alpha1.HistoryQuery]
+
+	Notifications Resource[v1alpha1.Notification, *v1alpha1.Notification]
 }
 
 // New makes no call to the cluster.
@@ -53,6 +55,7 @@ func New(config *rest.Config, namespace string) (*Client, error) {
 	client.Batches.endpoint = endpoint{api, namespace, "MessageBatch", "messagebatches"}
 	client.Templates.endpoint = endpoint{api, namespace, "MessageTemplate", "messagetemplates"}
 	client.Queries.endpoint = endpoint{api, namespace, "HistoryQuery", "historyqueries"}
+	client.Notifications.endpoint = endpoint{api, namespace, "Notification", "notifications"}
 	return client, nil
 }
 

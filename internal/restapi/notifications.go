@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/internal/audience"
 	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/audience/fanout"
 	"github.com/pabal-dev/pabal/internal/collector"
@@ -27,13 +25,12 @@ const notifications = "notifications"
 type notificationRoutes struct {
 	*Server
 	engine *fanout.Engine
-	types  *audience.Types
 }
 
 // Notifications returns the routes of Notifications. engine is nil without a database.
-func Notifications(engine *fanout.Engine, types *audience.Types) Routes {
+func Notifications(engine *fanout.Engine) Routes {
 	return func(s *Server) {
-		n := notificationRoutes{s, engine, types}
+		n := notificationRoutes{s, engine}
 		byName := func(verb string) func(huma.Context) right {
 			return func(ctx huma.Context) right { return right{verb, notifications, ctx.Param("name")} }
 		}
@@ -65,15 +62,8 @@ func (n notificationRoutes) notify(ctx context.Context, in *sendInput) (*output[
 	if err := in.applyKey(&keyed); err != nil {
 		return nil, err
 	}
-	if spec.IdempotencyKey = keyed.IdempotencyKey; spec.IdempotencyKey != "" && n.engine != nil {
-		if owner, fingerprint, err := n.engine.KeyOwner(ctx, in.Namespace, spec.IdempotencyKey); errors.Is(err, postgres.ErrUnavailable) {
-			return nil, fmt.Errorf("%w: %w", collector.ErrKeysUnavailable, err)
-		} else if err != nil || owner != "" {
-			return &output[accepted]{accepted{owner}}, cmp.Or(err, collector.RepeatsNotification(spec, owner, fingerprint))
-		}
-	}
-	kind := cmp.Or(n.types.In(in.Namespace)[spec.Type], &v1alpha1.NotificationTypeSpec{})
-	name, err := n.Collector.NotifyAt(ctx, in.Namespace, spec, kind.Priority)
+	spec.IdempotencyKey = keyed.IdempotencyKey
+	name, err := n.Collector.Notify(ctx, in.Namespace, spec)
 	return &output[accepted]{accepted{name}}, err
 }
 

@@ -4,15 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/test/harness"
@@ -89,15 +85,7 @@ var _ = Describe("A Notification to a topic", func() {
 
 	It("creates, once, a batch that was decided on and refused before a crash", func(ctx context.Context) {
 		t.addFollowers(60)
-		none := corev1.ResourceList{"count/messagebatches.pabal.dev": resource.MustParse("0")}
-		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: t.Namespace, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
-		Expect(t.Create(ctx, quota)).To(Succeed())
-		quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none} // No controller runs that would count.
-		Expect(t.Status().Update(ctx, quota)).To(Succeed())
-		Eventually(func() error {
-			return t.TryAdd("MessageBatch", "probe-"+strconv.FormatInt(time.Now().UnixNano(), 10), "suspend: true, "+harness.Entries(0, 1))
-		}).Should(MatchError(ContainSubstring("quota")))
-
+		quota := t.refuseBatches(ctx)
 		name := t.notify("type: post, to: {topic: fans}")
 		Eventually(t.status(name)).Should(HaveField("Message", ContainSubstring("exceeded quota")))
 		t.restart()

@@ -246,10 +246,10 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 
 	It("is refused with the cause if it cannot be sent as it is written", func() {
 		for body, cause := range map[string]string{
-			"type: x, to: {}":                            "set subscribers or topic",
-			"type: x, to: {topic: a, subscribers: [b]}":  "set subscribers or topic",
-			"to: {topic: a}":                             "type",
-			"type: x, to: {topic: a}, channels: [email]": "channels",
+			"type: x, to: {}": "set subscribers or topic",
+			"type: x, to: {topic: a, subscribers: [b]}": "set subscribers or topic",
+			"to: {topic: a}": "type",
+			"type: x, to: {topic: a}, channels: [email]":                                      "channels",
 			"type: x, to: {topic: a}, variables: {text: " + strings.Repeat("a", 70_000) + "}": "64 KiB",
 		} {
 			Expect(t.call(http.MethodPost, "notifications", body)).To(SatisfyAll(HaveField("Status", 422), HaveField("Body", ContainSubstring(cause))))

@@ -25,6 +25,8 @@ type Step struct {
 	Status v1alpha1.NotificationStatus
 	// Again is when to advance once more, or zero if the Notification has ended.
 	Again time.Duration
+	// Walking is true while some of its audience has not been handled.
+	Walking bool
 }
 
 // advance is a Notification's part in a pass.
@@ -57,18 +59,30 @@ func (e *Engine) Advance(ctx context.Context, object *v1alpha1.Notification) (St
 		return Step{}, err
 	}
 
-	// A generation counts as observed only after this, so a crash cannot leave a batch suspended.
-	if a.event.Cancelled || a.event.Suspended || (object.Generation > 1 && object.Generation != object.Status.ObservedGeneration) {
-		for _, open := range a.open {
-			if err := e.steer(ctx, object.Namespace, open.batch); err != nil {
-				return Step{}, err
-			}
-		}
+	if err := e.attendBatches(ctx, a); err != nil {
+		return Step{}, err
 	}
 	if topic := object.Spec.To.Topic; topic != "" && !a.event.Walked && a.event.audience == 0 && a.event.Handled >= window/2 {
 		err = e.measureTopic(ctx, a)
 	}
 	return a.step, err
+}
+
+// attendBatches passes on the controls, and counts the shares whose end was missed in a restart or an outage.
+func (e *Engine) attendBatches(ctx context.Context, a *advance) (err error) {
+	// The cache may be behind an earlier change, so a new generation does not trust it.
+	changed := a.object.Generation > max(a.object.Status.ObservedGeneration, 1)
+	controlled := a.event.Generation > 1 || a.event.Cancelled
+	for i := 0; i < len(a.open) && err == nil; i++ {
+		s := &a.open[i]
+		switch batch := e.liveBatch(batchKey(a.object.Namespace, s.batch)); {
+		case batch != nil && s.indexes != nil && s.counts.Pending+s.counts.Sending == 0:
+			err = e.settleLive(ctx, batch, false)
+		case changed || (controlled && batch != nil && !s.obeys(&batch.Spec, &a.event.progress)):
+			err = e.steer(ctx, a.object.Namespace, s.batch)
+		}
+	}
+	return err
 }
 
 // measureTopic runs outside any pass, and once the sender has enough to do, since a million take a while to count.
@@ -124,14 +138,15 @@ func (p *pass) newEvent(a *advance, owners map[string]string) *event {
 		e.Walked, e.Ending = true, cause{v1alpha1.ReasonInvalid, err.Error()}
 		return e
 	}
-	if owner, used := owners[spec.IdempotencyKey]; used {
+	hash := hashKey(spec.IdempotencyKey)
+	if owner, used := owners[string(hash)]; used {
 		e.Walked, e.Ending = true, cause{v1alpha1.ReasonDuplicate, fmt.Sprintf("Its idempotency key was first used by %s.", owner)}
 		return e
 	}
 	if spec.IdempotencyKey != "" {
-		owners[spec.IdempotencyKey] = e.name
+		owners[string(hash)] = e.name
 		e.key = &ownedKey{
-			text: []byte(spec.IdempotencyKey), fingerprint: content.NotificationFingerprint(spec),
+			hash: hash, fingerprint: content.NotificationFingerprint(spec),
 			expiresAt: p.now.Add(keyLifetime).Add(max(spec.SendAt.Or(p.now).Sub(p.now), 0)),
 		}
 	}

@@ -11,8 +11,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/utils/clock"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/store"
 )
 
 func TestFanout(t *testing.T) {
@@ -108,5 +111,38 @@ var _ = Describe("A digest", func() {
 		}
 		Expect(by(`{"post": 9, "text": "a"}`)).To(SatisfyAll(Equal(by(`{"text": "b", "post": "9"}`)), Not(Equal(by(`{"blog": 9}`)))))
 		Expect(by(`{"post": 9007199254740993}`)).NotTo(Equal(by(`{"post": 9007199254740992}`)))
+	})
+})
+
+var _ = It("goes on a page at a time when open Notifications have filled the store, but never past the budget", func() {
+	budget := store.NewBudget(100_000, clock.RealClock{})
+	room := func() []bool {
+		return []bool{hasRoom(budget, "shop", v1alpha1.PriorityNormal, false), hasRoom(budget, "shop", v1alpha1.PriorityNormal, true)}
+	}
+	Expect(room()).To(Equal([]bool{true, true}))
+	budget.Replace("shop", 0, 86_000)
+	Expect(room()).To(Equal([]bool{false, true}))
+	budget.Replace("shop", 0, 14_000)
+	Expect(room()).To(Equal([]bool{false, false}))
+})
+
+var _ = Describe("A share", func() {
+	It("sees that its batch was left suspended, or has not heard of a control", func() {
+		own, shared := &share{}, &share{indexes: []int16{1, 2}, merged: []int16{2}}
+		for _, wanted := range []progress{{}, {Suspended: true}, {Cancelled: true}} {
+			Expect(own.obeys(&v1alpha1.MessageBatchSpec{}, &wanted)).To(Equal(wanted == progress{}))
+			Expect(own.obeys(&v1alpha1.MessageBatchSpec{Suspend: true}, &wanted)).To(Equal(wanted.Suspended))
+			Expect(shared.obeys(&v1alpha1.MessageBatchSpec{SuspendIndexes: []int32{0}}, &wanted)).To(Equal(wanted == progress{}))
+			Expect(shared.obeys(&v1alpha1.MessageBatchSpec{SuspendIndexes: []int32{1}}, &wanted)).To(Equal(wanted.Suspended))
+			Expect(shared.obeys(&v1alpha1.MessageBatchSpec{CancelIndexes: []int32{1}}, &wanted)).To(BeTrue())
+		}
+	})
+
+	It("keeps none of a vendor's words, which an erasure would not reach", func() {
+		s := &share{size: 1}
+		s.count([]delivery.Record{{Phase: v1alpha1.PhaseFailed, Reason: v1alpha1.ReasonBadAddress, Claims: 1, Detail: "No such user as kim@example.com"}})
+		Expect(s.ending).To(Equal(cause{Reason: v1alpha1.ReasonBadAddress}))
+		s.count([]delivery.Record{{Phase: v1alpha1.PhaseFailed, Reason: v1alpha1.ReasonInvalid, Detail: "The variable title is missing."}})
+		Expect(s.ending.Detail).To(Equal("The variable title is missing."))
 	})
 })

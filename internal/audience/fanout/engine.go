@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/internal/accounts"
@@ -56,13 +57,13 @@ type Engine struct {
 	waiting map[string][]*job
 	// releasing has the namespaces whose held events are being released.
 	releasing map[string]bool
-	// orphaned asks for a look for Notifications that were deleted while open.
-	orphaned chan struct{}
+	// orphans are the Notifications that were deleted while open.
+	orphans workqueue.TypedDelayingInterface[orphan]
 }
 
 // New returns an engine that does nothing until it is started.
 func New(options Options) *Engine {
-	return &Engine{Options: options, waiting: map[string][]*job{}, releasing: map[string]bool{}, orphaned: make(chan struct{}, 1)}
+	return &Engine{Options: options, waiting: map[string][]*job{}, releasing: map[string]bool{}, orphans: workqueue.NewTypedDelayingQueue[orphan]()}
 }
 
 // Start releases what is held, counts what has ended and mends what a crash left, until ctx ends.
@@ -72,15 +73,16 @@ func (e *Engine) Start(ctx context.Context) error {
 	}
 	var loops sync.WaitGroup
 	loops.Go(func() { e.followBatches(ctx) })
-	loops.Go(func() { e.repeat(ctx, releaseEvery, nil, "release what is held", e.releaseDue) })
-	loops.Go(func() { e.repeat(ctx, mendEvery, nil, "mend the outbox", e.mendOutbox) })
-	loops.Go(func() { e.repeat(ctx, tidyEvery, e.orphaned, "tidy up", e.tidy) })
+	loops.Go(func() { e.repeat(ctx, releaseEvery, "release what is held", e.releaseDue) })
+	loops.Go(func() { e.repeat(ctx, mendEvery, "mend the outbox", e.mendOutbox) })
+	loops.Go(func() { e.repeat(ctx, tidyEvery, "tidy up", e.tidy) })
+	loops.Go(func() { e.cancelOrphans(ctx) })
 	loops.Wait()
 	return nil
 }
 
-// repeat calls do after each period and each signal. After a failure it tries again soon.
-func (e *Engine) repeat(ctx context.Context, period time.Duration, signal <-chan struct{}, what string, do func(context.Context) error) {
+// repeat calls do after each period. After a failure it tries again soon.
+func (e *Engine) repeat(ctx context.Context, period time.Duration, what string, do func(context.Context) error) {
 	for {
 		pause := period
 		if err := do(ctx); err != nil {
@@ -90,7 +92,6 @@ func (e *Engine) repeat(ctx context.Context, period time.Duration, signal <-chan
 		select {
 		case <-ctx.Done():
 			return
-		case <-signal:
 		case <-time.After(pause):
 		}
 	}

@@ -154,7 +154,7 @@ func (e *event) queueSave(statements *pgx.Batch, p *pass) {
 		statements.Queue(`INSERT INTO notifications (uid, namespace, namespace_name, name, type, created, version, expires_at,
 				key, key_expires_at, fingerprint, actor, variables, progress) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
 			uid, postgres.UUID(p.namespaceUID), p.namespace, e.name, e.typeName, e.created, e.version, postgres.Timestamp(e.expiresAt),
-			key.text, postgres.Timestamp(key.expiresAt), key.fingerprint, e.actor, e.variables, e.progress)
+			key.hash, postgres.Timestamp(key.expiresAt), key.fingerprint, e.actor, e.variables, e.progress)
 	} else if e.changed() {
 		statements.Queue(`UPDATE notifications SET progress = $2 WHERE uid = $1`, uid, e.progress)
 	}

@@ -58,7 +58,7 @@ func (p *pass) applyControls(ctx context.Context, a *advance) error {
 	e := a.event
 	over, isOver := e.over(p.now)
 	if isOver && !e.Walked {
-		e.Walked, e.Ending = true, over
+		e.Walked, e.Cursor, e.Ending = true, "", over
 	}
 	switch {
 	case e.Held == 0:

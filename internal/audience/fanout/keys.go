@@ -2,18 +2,26 @@ package fanout
 
 import (
 	"context"
+	"crypto/sha256"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
 // ownedKey is an idempotency key, as its first user stores it.
 type ownedKey struct {
-	text, fingerprint []byte
+	hash, fingerprint []byte
 	expiresAt         time.Time
+}
+
+// hashKey is what is stored of a key, which may name a person and outlives their erasure.
+func hashKey(key string) []byte {
+	sum := sha256.Sum256([]byte(key))
+	return sum[:]
 }
 
 type keyOwner struct {
@@ -28,12 +36,12 @@ func findKeyOwners(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, keys [][
 		postgres.UUID(namespace), keys, time.Now())
 }
 
-// keyOwners names the owners of the keys that the pass's new Notifications have.
+// keyOwners names the owners of the keys that the pass's new Notifications have, by their hashes.
 func (p *pass) keyOwners(ctx context.Context) (map[string]string, error) {
 	var keys [][]byte
 	for _, a := range p.advances {
 		if key := a.object.Spec.IdempotencyKey; key != "" && p.events[a.uid] == nil {
-			keys = append(keys, []byte(key))
+			keys = append(keys, hashKey(key))
 		}
 	}
 	names := map[string]string{}
@@ -50,13 +58,21 @@ func (p *pass) keyOwners(ctx context.Context) (map[string]string, error) {
 // KeyOwner returns the name and fingerprint of the Notification that has an idempotency key, if any has.
 func (e *Engine) KeyOwner(ctx context.Context, namespace, key string) (name string, fingerprint []byte, err error) {
 	err = e.read(ctx, namespace, func(ctx context.Context, tx pgx.Tx, uid uuid.UUID) error {
-		owners, err := findKeyOwners(ctx, tx, uid, [][]byte{[]byte(key)})
+		owners, err := findKeyOwners(ctx, tx, uid, [][]byte{hashKey(key)})
 		if len(owners) > 0 {
 			name, fingerprint = owners[0].name, owners[0].fingerprint
 		}
 		return err
 	})
 	return name, fingerprint, err
+}
+
+// Priority is that of a type, or empty if it names none or does not exist.
+func (e *Engine) Priority(namespace, typeName string) v1alpha1.Priority {
+	if spec := e.Types.In(namespace)[typeName]; spec != nil {
+		return spec.Priority
+	}
+	return ""
 }
 
 // read is a transaction in a namespace for which somebody waits, and which takes no lock.

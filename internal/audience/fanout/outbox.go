@@ -14,6 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/audience/erasure"
+	"github.com/pabal-dev/pabal/internal/content"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
@@ -129,24 +132,54 @@ func (e *Engine) mend(ctx context.Context, p posting) error {
 	}
 }
 
+// relayAgain gives a batch what has been asked since it was decided on, and creates it.
 func (e *Engine) relayAgain(ctx context.Context, p posting, deadline time.Time) error {
 	var batch v1alpha1.MessageBatch
-	var wanted controls
-	err := e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+	var size int
+	var refused bool
+	err := e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) error {
 		var encoded []byte
-		if err := tx.QueryRow(ctx, `SELECT batch FROM outbox WHERE name = $1 AND batch IS NOT NULL`, p.name).Scan(&encoded); err != nil {
+		err := tx.QueryRow(ctx, `SELECT batch, size, refusal <> '' FROM outbox WHERE name = $1 AND batch IS NOT NULL`, p.name).Scan(&encoded, &size, &refused)
+		if err != nil {
 			return err
 		}
-		wanted, err = controlsOf(ctx, tx, p.name)
-		return errors.Join(err, json.Unmarshal(encoded, &batch))
-	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err == nil {
+		wanted, err := controlsOf(ctx, tx, p.name)
+		if err = errors.Join(err, json.Unmarshal(encoded, &batch)); err != nil {
+			return err
+		}
+		erased, err := erasedEntries(ctx, tx, p, &batch.Spec)
+		wanted.cancel = append(wanted.cancel, erased...)
 		wanted.apply(&batch.Spec)
+		return err
+	})
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err == nil && refused && (batch.Spec.Cancel || len(batch.Spec.CancelIndexes) == size):
+		// The refusal may last for ever, and nothing is left to send.
+		cancelled := []delivery.Record{{Phase: v1alpha1.PhaseFailed, Reason: v1alpha1.ReasonCancelled}}
+		return e.submit(ctx, p.namespace, &job{settlement: &settlement{batch: p.name, records: slices.Repeat(cancelled, size)}})
+	case err == nil:
 		e.relay(ctx, &batch, deadline)
 	}
 	return err
+}
+
+// erasedEntries finds those for people who were deleted after the batch was decided on.
+// The check at the claim would not, since the object will be younger than their deletion.
+func erasedEntries(ctx context.Context, tx pgx.Tx, p posting, spec *v1alpha1.MessageBatchSpec) (indexes []int32, err error) {
+	entries := content.BatchEntries(spec)
+	ids := make([]string, len(entries))
+	for i := range entries {
+		ids[i] = entries[i].Subscriber
+	}
+	deleted, err := erasure.Pending(ctx, tx, p.namespaceUID, ids)
+	for i, id := range ids {
+		if deleted[id].After(p.writtenAt) {
+			indexes = append(indexes, int32(i))
+		}
+	}
+	return indexes, err
 }
 
 func (e *Engine) liveBatch(key store.Key) *v1alpha1.MessageBatch {

@@ -85,16 +85,16 @@ func (e *Engine) runPass(ctx context.Context, namespace string, jobs []*job) err
 		}
 		return p.run(ctx, tx)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		for _, b := range p.batches {
+			go e.relay(ctx, b.object, createBy)
+		}
 	}
-	for _, b := range p.batches {
-		go e.relay(ctx, b.object, createBy)
-	}
+	// A commit whose reply was lost has moved them too.
 	for _, key := range p.moved() {
 		e.Moved(ctx, key)
 	}
-	return nil
+	return err
 }
 
 // complain logs a failure, unless it is an outage, which the database logs once.

@@ -18,6 +18,10 @@ const (
 	releaseEvery = 500 * time.Millisecond
 	// awaitSender is how soon a stream whose window is full looks for room again.
 	awaitSender = 50 * time.Millisecond
+	// maxReleased bounds the rows of one page, and so the events of one digest.
+	maxReleased = 10_000
+	// notParked is the condition of the index held_by_time.
+	notParked = `due_at < '9000-01-01Z'`
 )
 
 // release is a page of one stream: what is held of one type on one channel. Streams
@@ -39,11 +43,12 @@ func streamOf(typeName string, channel v1alpha1.Channel) string {
 
 // dueStreams steps through the index from the first row of one stream to that of the next.
 const dueStreams = `WITH RECURSIVE streams AS (
-		(SELECT namespace, type, channel, due_at, notification FROM held ORDER BY 1, 2, 3, 4 LIMIT 1)
+		(SELECT namespace, type, channel, due_at, notification FROM held WHERE ` + notParked + ` ORDER BY 1, 2, 3, 4 LIMIT 1)
 		UNION ALL
 		SELECT next.* FROM streams s, LATERAL (SELECT namespace, type, channel, due_at, notification FROM held
-			WHERE (namespace, type, channel) > (s.namespace, s.type, s.channel) ORDER BY 1, 2, 3, 4 LIMIT 1) next)
-	SELECT n.namespace_name, s.namespace, s.type, s.channel, s.due_at FROM streams s JOIN notifications n ON n.uid = s.notification WHERE s.due_at <= $1`
+			WHERE (namespace, type, channel) > (s.namespace, s.type, s.channel) AND ` + notParked + ` ORDER BY 1, 2, 3, 4 LIMIT 1) next)
+	SELECT n.namespace_name, s.namespace, s.type, s.channel, s.due_at FROM streams s,
+		LATERAL (SELECT namespace_name FROM notifications WHERE uid = s.notification LIMIT 1) n WHERE s.due_at <= $1`
 
 // releaseDue sets to work each namespace that has something due, and is not at it.
 func (e *Engine) releaseDue(ctx context.Context) error {
@@ -57,7 +62,9 @@ func (e *Engine) releaseDue(ctx context.Context) error {
 	byNamespace := map[string][]release{}
 	var dueTimes []time.Time
 	for _, r := range due {
-		byNamespace[r.namespace], dueTimes = append(byNamespace[r.namespace], r), append(dueTimes, r.dueAt)
+		if dueTimes = append(dueTimes, r.dueAt); e.kindOf(r.namespace, r.typeName).lacks == "" {
+			byNamespace[r.namespace] = append(byNamespace[r.namespace], r)
+		}
 	}
 	e.releaseDelay.set(dueTimes)
 	e.mu.Lock()
@@ -91,11 +98,17 @@ func (e *Engine) releaseStreams(ctx context.Context, namespace string, streams [
 	}
 }
 
-const takeDue = `DELETE FROM held h USING (SELECT DISTINCT subscriber, grouping FROM (SELECT subscriber, grouping FROM held
-		WHERE namespace = $1 AND type = $2 AND channel = $3 AND due_at <= $4 ORDER BY due_at LIMIT $5) first) due
-	WHERE h.ctid = ANY (ARRAY(SELECT ctid FROM held
-		WHERE namespace = $1 AND subscriber = due.subscriber AND type = $2 AND channel = $3 AND grouping = due.grouping
-		ORDER BY namespace, subscriber, type, channel, grouping))
+// takeDue takes whole digests, the longest due first. It reads one row more than fits in a
+// page, and leaves the digest that this row is of. That is never the first, which is cut to fit.
+const takeDue = `WITH due AS (SELECT subscriber, grouping FROM (SELECT subscriber, grouping, due_at FROM held
+			WHERE namespace = $1 AND type = $2 AND channel = $3 AND due_at <= $4 AND ` + notParked + ` ORDER BY due_at LIMIT $5) first
+		GROUP BY 1, 2 ORDER BY min(due_at)),
+	page AS (SELECT subscriber, grouping, place, row_number() OVER () AS n FROM due, LATERAL (SELECT ctid AS place FROM held
+			WHERE namespace = $1 AND subscriber = due.subscriber AND type = $2 AND channel = $3 AND grouping = due.grouping
+			ORDER BY due_at LIMIT $6) digest
+		LIMIT $6 + 1)
+	DELETE FROM held h WHERE ctid = ANY (ARRAY(SELECT place FROM page
+		WHERE (subscriber, grouping) NOT IN (SELECT subscriber, grouping FROM page WHERE n > $6)))
 	RETURNING ` + selectHold
 
 // release offers again what has come due, each with all that shares its digest.
@@ -103,15 +116,15 @@ func (p *pass) release(ctx context.Context) error {
 	for _, r := range p.releases {
 		r.took = false
 		k := p.kind(r.typeName)
-		if r.namespaceUID != p.namespaceUID || k.lacks != "" || !p.Store.Budget().Admits(p.namespace, k.Priority) {
+		if r.namespaceUID != p.namespaceUID || k.lacks != "" {
 			continue
 		}
 		if waiting, err := p.waitingIn(ctx, streamOf(r.typeName, r.channel)); err != nil {
 			return err
-		} else if waiting >= 2*window {
+		} else if waiting >= 2*window || !hasRoom(p.Store.Budget(), p.namespace, k.Priority, waiting == 0) {
 			continue
 		}
-		rows, err := postgres.Collect(ctx, p.tx, (*hold).fields, takeDue, postgres.UUID(p.namespaceUID), r.typeName, string(r.channel), p.now, pageSize)
+		rows, err := postgres.Collect(ctx, p.tx, (*hold).fields, takeDue, postgres.UUID(p.namespaceUID), r.typeName, string(r.channel), p.now, pageSize, maxReleased)
 		if err != nil {
 			return err
 		}
@@ -164,7 +177,7 @@ func (p *pass) offerAgain(k *kind, rows []hold) {
 		}
 		// Events that only slept through the night stay apart, unless the template can tell of several.
 		perMessage := 1
-		if capped || k.Digest != nil || k.usage.Digest {
+		if capped || k.digests() || k.usage.Digest {
 			perMessage = size
 		}
 		for merged := range slices.Chunk(events, perMessage) {

@@ -89,7 +89,10 @@ func (s *share) count(records []delivery.Record) {
 		}
 		s.counts.Add(record.Phase, 1)
 		if record.Phase == v1alpha1.PhaseFailed {
-			s.ending = cause{record.Reason, record.Detail}
+			// A vendor's words may quote an address, so they stay in history, which an erasure reaches.
+			if s.ending = (cause{Reason: record.Reason}); record.Claims == 0 {
+				s.ending.Detail = record.Detail
+			}
 		} else if !record.Phase.Finished() {
 			s.waits = cmp.Or(s.waits, cause{record.Reason, record.Detail})
 		}

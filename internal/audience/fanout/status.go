@@ -24,7 +24,7 @@ func (p *pass) conclude(a *advance) {
 	if e.finishedAt.IsZero() && e.Walked && e.Held == 0 && e.Open == 0 {
 		e.finishedAt, e.justFinished = p.now, true
 	}
-	a.step = Step{Status: e.status(a.open, a.waits)}
+	a.step = Step{Status: e.status(a.open, a.waits), Walking: !e.Walked}
 	if !e.Walked && a.object.Spec.To.Topic == "" {
 		a.step.Status.Audience = int32(len(a.object.Spec.To.Subscribers))
 	}
@@ -47,7 +47,7 @@ func (a *advance) pause(now time.Time) time.Duration {
 		pause = min(max(idle/4, 10*time.Millisecond), 2*time.Second)
 	case !e.Walked && !e.Suspended:
 		pause = min(max(idle/10, 250*time.Millisecond), 5*time.Second)
-	case e.Open > 0:
+	case e.Open > 0 || (a.waits.Reason != "" && !e.Suspended):
 		pause = min(max(idle/10, time.Second), time.Minute)
 	}
 	if e.expiresAt.After(now) {

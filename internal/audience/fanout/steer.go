@@ -27,7 +27,8 @@ func controlsOf(ctx context.Context, tx pgx.Tx, batch string) (c controls, err e
 		progress
 	}
 	rows, err := postgres.Collect(ctx, tx, func(r *row) []any { return []any{&r.indexes, &r.merged, &r.progress} },
-		`SELECT s.indexes, s.merged, n.progress FROM shares s JOIN notifications n ON n.uid = s.notification WHERE s.batch = $1`, batch)
+		`SELECT s.indexes, s.merged, n.progress FROM shares s,
+			LATERAL (SELECT progress FROM notifications WHERE uid = s.notification LIMIT 1) n WHERE s.batch = $1`, batch)
 	for _, r := range rows {
 		if r.indexes == nil {
 			c.cancelAll, c.suspendAll = r.Cancelled, r.Suspended
@@ -50,6 +51,17 @@ func controlsOf(ctx context.Context, tx pgx.Tx, batch string) (c controls, err e
 func (c *controls) apply(spec *v1alpha1.MessageBatchSpec) {
 	spec.Cancel, spec.Suspend, spec.SuspendIndexes = spec.Cancel || c.cancelAll, c.suspendAll, c.suspend
 	spec.CancelIndexes = append(slices.Clip(spec.CancelIndexes), sets.List(sets.New(c.cancel...).Delete(spec.CancelIndexes...))...)
+}
+
+// obeys reports whether a batch's spec has an event's controls for the entries of its share.
+func (s *share) obeys(spec *v1alpha1.MessageBatchSpec, wanted *progress) bool {
+	if s.indexes == nil {
+		return spec.Cancel || (!wanted.Cancelled && spec.Suspend == wanted.Suspended)
+	}
+	return !slices.ContainsFunc(s.indexes, func(index int16) bool {
+		settled := slices.Contains(s.merged, index) || slices.Contains(spec.CancelIndexes, int32(index))
+		return !settled && (wanted.Cancelled || slices.Contains(spec.SuspendIndexes, int32(index)) != wanted.Suspended)
+	})
 }
 
 // steer passes on to a batch that Notifications are suspended, resumed or cancelled.

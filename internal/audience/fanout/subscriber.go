@@ -33,7 +33,8 @@ func (e *Engine) Held(ctx context.Context, namespace, subscriber string) (rows [
 		}, `SELECT `+selectHold+`, n.name, n.type, n.created
 			FROM (SELECT notification, subscriber, channel, grouping, reason,
 					CASE WHEN due_at = $4 THEN due_at ELSE min(due_at) OVER (PARTITION BY type, channel, grouping) END AS due_at
-				FROM held WHERE namespace = $1 AND subscriber = $2) h JOIN notifications n ON n.uid = h.notification
+				FROM held WHERE namespace = $1 AND subscriber = $2) h,
+				LATERAL (SELECT uid, name, type, created FROM notifications WHERE uid = h.notification LIMIT 1) n
 			ORDER BY n.created DESC, n.uid DESC LIMIT $3`, postgres.UUID(uid), postgres.Text(subscriber), maxHeldShown, parked)
 		return err
 	})

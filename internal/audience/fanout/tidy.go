@@ -3,6 +3,8 @@ package fanout
 import (
 	"context"
 	"errors"
+	"math"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -20,61 +22,52 @@ const (
 	tidyEvery = 5 * time.Minute
 	// rowsPerDelete keeps each transaction that removes old rows short.
 	rowsPerDelete = 10_000
+	// orphanWorkers is how many deleted Notifications can share one transaction.
+	orphanWorkers = 32
 )
 
+// orphan is a Notification whose object has gone. No reconciler will advance it.
+type orphan struct {
+	client.ObjectKey
+	uid uuid.UUID
+}
+
 // NoteDeletion asks for what a deleted Notification has left open to be cancelled.
-func (e *Engine) NoteDeletion() {
-	select {
-	case e.orphaned <- struct{}{}:
-	default:
+func (e *Engine) NoteDeletion(object *v1alpha1.Notification) {
+	if uid, err := uuid.Parse(string(object.UID)); err == nil {
+		o := orphan{client.ObjectKeyFromObject(object), uid}
+		e.orphans.Add(o)
+		e.orphans.AddAfter(o, retryAfter) // A pass may be registering it just now.
 	}
 }
 
 func (e *Engine) tidy(ctx context.Context) error {
-	return errors.Join(e.cancelOrphans(ctx), e.dropOld(ctx))
+	return errors.Join(e.findOrphans(ctx), e.dropOld(ctx))
 }
 
-type openEvent struct {
-	client.ObjectKey
-	uid, namespaceUID uuid.UUID
-	generation        int64
-}
-
-// errOrphansLeft has the engine look again soon, since no reconciler will.
-var errOrphansLeft = errors.New("some deleted notifications have not ended yet")
-
-// cancelOrphans treats a Notification that was deleted while open as cancelled.
-func (e *Engine) cancelOrphans(ctx context.Context) error {
-	var open []openEvent
+// findOrphans finds those whose deletion nobody saw.
+func (e *Engine) findOrphans(ctx context.Context) error {
+	var open []orphan
 	err := e.DB.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		open, err = postgres.Collect(ctx, tx, func(o *openEvent) []any {
-			return []any{&o.Namespace, &o.Name, (*[16]byte)(&o.uid), (*[16]byte)(&o.namespaceUID), &o.generation}
-		}, `SELECT namespace_name, name, uid, namespace, (progress ->> 'generation')::bigint FROM notifications WHERE finished_at IS NULL`)
+		open, err = postgres.Collect(ctx, tx, func(o *orphan) []any { return []any{&o.Namespace, &o.Name, (*[16]byte)(&o.uid)} },
+			`SELECT namespace_name, name, uid FROM notifications WHERE finished_at IS NULL`)
 		return err
 	})
-	left := false
 	for _, o := range open {
 		if !e.DB.Watched.Has(o.Namespace) {
 			continue
 		}
-		exists, failure := e.exists(ctx, o)
-		if failure == nil && !exists {
-			failure = e.cancelOrphan(ctx, o)
+		if exists, failure := e.exists(ctx, o); failure != nil {
+			return failure
+		} else if !exists {
+			e.orphans.Add(o)
 		}
-		if errors.Is(failure, errOrphansLeft) {
-			left = true
-		} else {
-			err = errors.Join(err, failure)
-		}
-	}
-	if left {
-		time.AfterFunc(retryAfter, e.NoteDeletion)
 	}
 	return err
 }
 
 // exists asks the API server where the cache may be behind.
-func (e *Engine) exists(ctx context.Context, o openEvent) (bool, error) {
+func (e *Engine) exists(ctx context.Context, o orphan) (bool, error) {
 	for _, reader := range []client.Reader{e.Client, e.Live} {
 		var object v1alpha1.Notification
 		if err := reader.Get(ctx, o.ObjectKey, &object, client.UnsafeDisableDeepCopy); err != nil && !apierrors.IsNotFound(err) {
@@ -86,27 +79,50 @@ func (e *Engine) exists(ctx context.Context, o openEvent) (bool, error) {
 	return false, nil
 }
 
-func (e *Engine) cancelOrphan(ctx context.Context, o openEvent) error {
-	if uid, err := e.DB.NamespaceUID(ctx, o.Namespace); err != nil && !errors.Is(err, postgres.ErrNoNamespace) {
+// cancelOrphans advances each as if it were cancelled, until it has ended.
+func (e *Engine) cancelOrphans(ctx context.Context) {
+	context.AfterFunc(ctx, e.orphans.ShutDown)
+	var workers sync.WaitGroup
+	for range orphanWorkers {
+		workers.Go(func() {
+			for o, closed := e.orphans.Get(); !closed; o, closed = e.orphans.Get() {
+				again, err := e.cancelOrphan(ctx, o)
+				if e.complain(ctx, err, "cancel a deleted notification"); err != nil {
+					again = retryAfter
+				}
+				if again > 0 {
+					e.orphans.AddAfter(o, again)
+				}
+				e.orphans.Done(o)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (e *Engine) cancelOrphan(ctx context.Context, o orphan) (again time.Duration, err error) {
+	var owners []uuid.UUID
+	err = e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
+		owners, err = postgres.Collect(ctx, tx, func(uid *uuid.UUID) []any { return []any{(*[16]byte)(uid)} },
+			`SELECT namespace FROM notifications WHERE uid = $1`, postgres.UUID(o.uid))
 		return err
-	} else if uid != o.namespaceUID {
+	})
+	if len(owners) == 0 {
+		return 0, err
+	}
+	if uid, err := e.DB.NamespaceUID(ctx, o.Namespace); err != nil && !errors.Is(err, postgres.ErrNoNamespace) {
+		return 0, err
+	} else if uid != owners[0] {
 		// Its namespace has gone with it, so nobody is left to be told.
 		_, err := e.DB.Exec(ctx, `WITH held AS (DELETE FROM held WHERE notification = $1), shares AS (DELETE FROM shares WHERE notification = $1)
 			DELETE FROM notifications WHERE uid = $1`, postgres.UUID(o.uid))
-		return err
+		return 0, err
 	}
-	standIn := &v1alpha1.Notification{
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.uid.String()), Generation: o.generation + 1},
+	step, err := e.Advance(ctx, &v1alpha1.Notification{
+		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.uid.String()), Generation: math.MaxInt32},
 		Spec:       v1alpha1.NotificationSpec{Cancel: true},
-	}
-	for {
-		step, err := e.Advance(ctx, standIn)
-		if err != nil || step.Again == 0 {
-			return err
-		} else if step.Again > time.Millisecond {
-			return errOrphansLeft
-		}
-	}
+	})
+	return step.Again, err
 }
 
 func (e *Engine) dropOld(ctx context.Context) error {

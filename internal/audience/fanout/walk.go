@@ -11,6 +11,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/store"
 )
 
 const (
@@ -60,17 +61,23 @@ func (p *pass) obstacle(a *advance) cause {
 	switch k := p.kind(a.event.typeName); {
 	case a.event.Suspended && !a.event.Cancelled:
 		return cause{v1alpha1.ReasonSuspended, "It is suspended."}
-	case a.event.Walked:
+	case a.event.Walked && a.event.Held == 0:
 		return cause{}
 	case p.now.Before(a.object.Spec.SendAt.Or(time.Time{})):
 		return cause{Reason: v1alpha1.ReasonScheduled}
 	case k.lacks != "":
 		return cause{k.lacks, k.detail}
-	case !p.Store.Budget().Admits(p.namespace, k.Priority):
+	case !a.event.Walked && !hasRoom(p.Store.Budget(), p.namespace, k.Priority, a.event.Open == 0):
 		return cause{v1alpha1.ReasonStoreFull, "The namespace is past its share of the store budget, so it waits for room."}
 	default:
 		return cause{}
 	}
+}
+
+// hasRoom reports whether more batches may be made. Once intake has stopped, work goes on a page at a
+// time, when its last has left: open Notifications may be what fills the store, and only their end makes room.
+func hasRoom(budget *store.Budget, namespace string, priority v1alpha1.Priority, idle bool) bool {
+	return budget.Admits(namespace, priority) || (idle && budget.LetsSend(namespace) && budget.Admits(namespace, v1alpha1.PriorityCritical))
 }
 
 // hasEnoughWaiting is false while any channel could run dry, so that a slow one does not hold up a fast one.

@@ -13,7 +13,7 @@ CREATE TABLE notifications (
     namespace_name text COLLATE "C" NOT NULL,
     name           text COLLATE "C" NOT NULL,
     type           text COLLATE "C" NOT NULL,
-    key            bytea,           -- only the first user of an idempotency key has it
+    key            bytea,           -- the hash of an idempotency key, which only its first user has
     key_expires_at timestamptz,
     fingerprint    bytea,
     actor          jsonb,           -- this and variables go when it finishes
@@ -37,8 +37,9 @@ CREATE TABLE held (
     channel      text COLLATE "C" NOT NULL,
     reason       text COLLATE "C" NOT NULL
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
-CREATE INDEX held_by_subscriber ON held (namespace, subscriber, type, channel, grouping);
-CREATE INDEX held_by_time ON held (namespace, type, channel, due_at);
+CREATE INDEX held_by_subscriber ON held (namespace, subscriber, type, channel, grouping, due_at);
+-- It leaves out what is parked, so only a query that says so can use it: one for a subscriber would read the whole stream.
+CREATE INDEX held_by_time ON held (namespace, type, channel, due_at) WHERE due_at < '9000-01-01Z';
 CREATE INDEX held_by_notification ON held (notification, due_at);
 
 -- When each subscriber was last sent to on a channel that has a cap.
