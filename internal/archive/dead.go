@@ -3,7 +3,6 @@ package archive
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,11 +14,8 @@ import (
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/providers/email"
 )
-
-// notTheMailbox matches the statuses of RFC 3463 that are passing, or that blame the sender, a full
-// mailbox, the size, the protocol, the content or a policy. Vendors report some as hard bounces.
-var notTheMailbox = regexp.MustCompile(`(^|[\s#-])(4\.\d\.\d{1,3}|5\.(1\.[78]|2\.[23]|[3567]\.\d{1,3}))($|[\s:;,)])`)
 
 // foundDead reports whether an attempt ended as it does when an address or a device is gone.
 func foundDead(attempt delivery.Attempt) bool {
@@ -38,7 +34,9 @@ func newlyDead(before, after *delivery.Record) (attempts []delivery.Attempt) {
 		if i == len(after.Attempts)-1 {
 			words += " " + after.Detail
 		}
-		if earlier, _ := before.Attempt(attempt.Claim); !foundDead(earlier) && !notTheMailbox.MatchString(words) {
+		// A webhook's receiver passes on whatever its mail server called a bounce.
+		spared := attempt.Channel == v1alpha1.ChannelEmail && email.SparesAddress(words)
+		if earlier, _ := before.Attempt(attempt.Claim); !foundDead(earlier) && !spared {
 			attempts = append(attempts, attempt)
 		}
 	}

@@ -99,6 +99,8 @@ var _ = Describe("A dead address", func() {
 		}{
 			{"bounce 5.1.1", "550 5.1.1 User unknown", suppression.Bounced},
 			{"Permanent General", "smtp; 550 No such user at mx 10.5.7.1 or 5.7.1.20", suppression.Bounced},
+			{"", "550 5.5.0 No such user here", suppression.Bounced},
+			{"", "550 5.1.1 Your server is blacklisted", ""},
 			{"bounce 5.7.26", "", ""},
 			{"Permanent General", "smtp; 550-5.7.515 Access denied", ""},
 			{"", "553 5.1.8 Sender address rejected", ""},
