@@ -126,6 +126,14 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Expect(engagement("first")()).To(BeZero())
 	})
 
+	It("in a reply is remembered for thirty days", func() {
+		Expect(harness.Column[int](database, `INSERT INTO refusals (noted, uid, index, claim)
+			SELECT now() - days * interval '1 day', gen_random_uuid(), 0, days FROM unnest(ARRAY[29, 31]) AS days RETURNING claim`)()).To(HaveLen(2))
+		addTwilioThatRefuses()
+		team.Add("Message", "first", text)
+		Eventually(harness.Column[int](database, `SELECT claim FROM refusals WHERE claim > 1`)).Should(ConsistOf(29))
+	})
+
 	It("by a call to NHN Cloud's 080 number needs no message", func() {
 		nhn := nhncloudfake.New()
 		nhn.Reports = v1alpha1.ReportsCallback

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/jackc/pgx/v5"
@@ -14,6 +15,9 @@ import (
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
+
+// rememberFor is how long a refusal is known to have taken effect, and so how old a one is still taken up.
+const rememberFor = 30 * 24 * time.Hour
 
 // Refusals gives effect to the opt-outs that vendors tell of in their reply to a send,
 // which unlike a report they cannot be asked to repeat. One that comes while Postgres is
@@ -94,10 +98,12 @@ func (r *Refusals) store(ctx context.Context, refused refusal) error {
 	return r.Reports.take(ctx, refused.from, delivery.Report{Reference: refused.attempt, Result: delivery.Result{Objection: delivery.Refused}})
 }
 
-// noteRefusal reports whether an attempt's refusal is new.
+// noteRefusal reports whether an attempt's refusal is new. It drops a few that are too old, so they never pile up.
 func noteRefusal(ctx context.Context, tx pgx.Tx, attempt delivery.Reference) (bool, error) {
-	tag, err := tx.Exec(ctx, `INSERT INTO refusals (uid, index, claim) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		postgres.UUID(attempt.UID), attempt.Index, attempt.Claim)
+	tag, err := tx.Exec(ctx, `WITH forgotten AS (DELETE FROM refusals WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM refusals WHERE noted < $4 ORDER BY noted LIMIT 10 FOR UPDATE SKIP LOCKED)))
+		INSERT INTO refusals (uid, index, claim) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		postgres.UUID(attempt.UID), attempt.Index, attempt.Claim, time.Now().Add(-rememberFor))
 	return tag.RowsAffected() > 0, err
 }
 
@@ -119,7 +125,7 @@ func (r *Refusals) refusalsIn(object *store.Object) (refusals []refusal) {
 	}
 	for index := range view.Records {
 		for _, attempt := range view.Records[index].Attempts {
-			if attempt.Outcome != v1alpha1.OutcomeOptedOut {
+			if attempt.Outcome != v1alpha1.OutcomeOptedOut || time.Since(attempt.Time) > rememberFor {
 				continue
 			}
 			from := delivery.Origin{Namespace: view.Namespace, Name: attempt.Provider.Name, MayBeShared: attempt.Provider.Shared}
