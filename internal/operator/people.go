@@ -11,7 +11,7 @@ import (
 
 // setupPeople comes after the steps that offer erasers.
 func (o *operator) setupPeople(context.Context) error {
-	people := &restapi.People{DB: o.db, Deleter: &erasure.Deleter{DB: o.db, Erasers: o.erasers}, DefaultRegion: o.DefaultRegion}
+	people := &restapi.People{DB: o.db, Deleter: &erasure.Deleter{DB: o.db, Erasers: o.erasers, History: o.archive}, DefaultRegion: o.DefaultRegion}
 	o.routes = append(o.routes, people.Routes)
 	if o.db == nil {
 		return nil

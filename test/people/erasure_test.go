@@ -111,6 +111,29 @@ var _ = Describe("Deleting a subscriber", Ordered, ContinueOnFailure, func() {
 		Expect(person("park").ID).To(Equal("park"))
 	})
 
+	It("erases what went to the person's addresses without naming them, unless another subscriber has the address", func() {
+		must("PATCH subscribers/kim", `{"phone": "+821012345678"}`)
+		must("PATCH subscribers/lee", `{"phone": "+821012345678"}`)
+		team.Add("Message", "plain", `channel: email, to: KIM@example.com, content: {body: For kim}, ttlAfterFinished: 0s`)
+		team.Add("Message", "home", `channel: sms, to: "+821012345678", content: {body: Hello}, ttlAfterFinished: 0s`)
+		team.Add("Message", "lees", hello+`, to: kim@example.com, subscriber: lee, ttlAfterFinished: 0s`)
+		team.Add("Message", "bell", `channel: inapp, to: kim, content: {body: For kim}, `+later)
+		team.Add("MessageBatch", "many", hello+`, ttlAfterFinished: 0s, entries: "{\"to\": \"kim@example.com\"}\n{\"to\": \"ann@example.com\"}"`)
+		Eventually(func() bool { return isGone("plain") && isGone("home") && isGone("lees") }).Should(BeTrue())
+		Eventually(func() error { _, err := team.Deliveries("many")(); return err }).Should(Satisfy(apierrors.IsNotFound))
+
+		must("DELETE subscribers/kim", "")
+		Eventually(notes).Should(BeEmpty())
+		for id, outcome := range map[string]string{"plain": "SENT", "many:0": "SENT", "bell": "Cancelled"} {
+			Expect(get("messages/"+id)).To(SatisfyAll(answer(http.StatusOK, outcome), HaveField("Body", Not(MatchRegexp("(?i)kim")))), id)
+		}
+		for id, address := range map[string]string{"home": "+821012345678", "lees": "kim@example.com", "many:1": "ann@example.com"} {
+			Expect(get("messages/"+id)).To(answer(http.StatusOK, address), id)
+		}
+		Expect(harness.Column[string](database, `SELECT name FROM objects WHERE namespace_name = $1 AND encode(spec, 'escape') ~ 'Hello|For kim'`,
+			team.Namespace)()).To(ConsistOf("home", "lees", "many"))
+	})
+
 	It("cancels, but does not delete, what a repository would create again", func() {
 		addMessage("managed", "kim", later, labelled("app.kubernetes.io/managed-by", "Helm"))
 		must("DELETE subscribers/kim", "")

@@ -29,7 +29,8 @@ type mentions map[*store.Object][]mark
 func (m mentions) of(object *store.Object, version client.Object) []mark {
 	batch, isBatch := version.(*v1alpha1.MessageBatch)
 	if !isBatch {
-		return []mark{markOf(version.(*v1alpha1.Message).Spec.Subscriber)}
+		spec := &version.(*v1alpha1.Message).Spec
+		return []mark{markOf(Recipient(spec.Subscriber, spec.Channel, spec.To))}
 	}
 	marks, known := m[object]
 	if !known {
@@ -43,7 +44,10 @@ func (m mentions) forgetGone() {
 	maps.DeleteFunc(m, func(object *store.Object, _ []mark) bool { return object.Latest() == nil })
 }
 
-// readMarks takes one field of each line, which costs a fraction of unpacking the batch.
+// hints are the texts of which a line has one if it names somebody by itself.
+var hints = [][]byte{[]byte("subscriber"), []byte(v1alpha1.ChannelInApp), []byte(`\u`)}
+
+// readMarks takes three fields of each line, which costs a fraction of unpacking the batch.
 func readMarks(spec *v1alpha1.MessageBatchSpec) []mark {
 	lines, err := content.Lines(spec)
 	if err != nil {
@@ -52,12 +56,14 @@ func readMarks(spec *v1alpha1.MessageBatchSpec) []mark {
 	marks := make([]mark, len(lines))
 	for i, line := range lines {
 		var entry struct {
-			Subscriber string `json:"subscriber"`
+			Subscriber string           `json:"subscriber"`
+			Channel    v1alpha1.Channel `json:"channel"`
+			To         string           `json:"to"`
 		}
-		if bytes.Contains(line, []byte("subscriber")) || bytes.Contains(line, []byte(`\u`)) {
+		if spec.Channel == v1alpha1.ChannelInApp || slices.ContainsFunc(hints, func(hint []byte) bool { return bytes.Contains(line, hint) }) {
 			_ = kjson.UnmarshalCaseSensitivePreserveInts(line, &entry) // A line that does not decode is for nobody.
 		}
-		marks[i] = markOf(cmp.Or(entry.Subscriber, spec.Subscriber))
+		marks[i] = markOf(Recipient(cmp.Or(entry.Subscriber, spec.Subscriber), cmp.Or(entry.Channel, spec.Channel), entry.To))
 	}
 	if nobody := markOf(""); !slices.ContainsFunc(marks, func(other mark) bool { return other != nobody }) {
 		return nil

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
@@ -17,23 +16,12 @@ const watchLag = 2 * time.Second
 
 // note is a row of erasures.
 type note struct {
+	Deletion
 	uid                   uuid.UUID
 	namespace, subscriber string
-	at                    time.Time
 	settled               pgtype.Timestamptz
-	// returned is when the id was given to a subscriber again, if it was.
-	returned pgtype.Timestamptz
 	// live says that an object of the person's is left.
 	live bool
-}
-
-// covers reports whether an object that names the id means the person who was deleted.
-// A fan-out that had read the person may store its batch long afterwards.
-func (n *note) covers(created time.Time, labels map[string]string) bool {
-	if !created.After(n.at) {
-		return true
-	}
-	return labels[v1alpha1.FanOutLabel] != "" && (!n.returned.Valid || created.Before(n.returned.Time.Truncate(time.Second)))
 }
 
 // readNotes returns up to limit notes that follow one, those of a namespace together.

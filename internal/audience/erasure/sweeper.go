@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/internal/audience/directory"
+	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
@@ -28,6 +29,8 @@ const (
 // History is the archive.
 type History interface {
 	Eraser
+	// EraseAddresses erases the deliveries to these addresses that name no subscriber.
+	EraseAddresses(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, addresses []suppression.Address) error
 	// Holds reports whether this very version of a Message or MessageBatch is archived.
 	Holds(object client.Object) bool
 }
@@ -142,7 +145,7 @@ func (s *Sweeper) retireObjects(ctx context.Context, notes []note) (failure erro
 		}
 		var indexes []int32
 		for index, named := range s.mentions.of(object, version) {
-			if n := byMark[named]; n != nil && n.covers(object.Created, version.GetLabels()) && !s.staysForGood(version) {
+			if n := byMark[named]; n != nil && n.Covers(object.Created, version.GetLabels()) && !s.staysForGood(version) {
 				n.live, indexes = true, append(indexes, int32(index))
 			}
 		}

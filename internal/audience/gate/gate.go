@@ -14,6 +14,7 @@ import (
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience"
 	"github.com/pabal-dev/pabal/internal/audience/directory"
+	"github.com/pabal-dev/pabal/internal/audience/erasure"
 	"github.com/pabal-dev/pabal/internal/audience/rules"
 	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/content"
@@ -48,13 +49,11 @@ type candidate struct {
 }
 
 func newCandidate(passage *sender.Passage, entry *content.Entry, types map[string]*v1alpha1.NotificationTypeSpec) candidate {
-	c := candidate{Passage: passage, entry: entry, spec: types[entry.NotificationType], purpose: entry.Purpose, subscriber: entry.Subscriber}
+	c := candidate{Passage: passage, entry: entry, spec: types[entry.NotificationType], purpose: entry.Purpose}
 	if c.spec != nil && c.purpose == v1alpha1.PurposeService { // That is also what an entry has that names none.
 		c.purpose = cmp.Or(c.spec.Purpose, c.purpose)
 	}
-	if c.Channel == v1alpha1.ChannelInApp {
-		c.subscriber = cmp.Or(c.subscriber, c.To)
-	}
+	c.subscriber = erasure.Recipient(entry.Subscriber, c.Channel, c.To)
 	return c
 }
 
@@ -86,7 +85,7 @@ func (g *Gate) Admit(ctx context.Context, view *store.View, passages []*sender.P
 }
 
 func (g *Gate) judge(view *store.View, c *candidate, known *facts) sender.Verdict {
-	if known.deleted[c.subscriber].After(view.Created) {
+	if deletion, deleted := known.deleted[c.subscriber]; deleted && deletion.Covers(view.Created, view.Object().GetLabels()) {
 		return sender.Verdict{Action: sender.End, Reason: v1alpha1.ReasonCancelled, Detail: "Its subscriber was deleted."}
 	}
 	if entry := known.suppressed[suppression.Address{Channel: c.Channel, To: c.To}]; entry.Blocks(c.purpose) {

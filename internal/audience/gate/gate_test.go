@@ -64,6 +64,14 @@ var _ = Describe("the gate", func() {
 		Expect(verdictOn(email + "subscriber: kim")).To(BeZero())
 	})
 
+	It("cancels what a fan-out stores after the deletion, until the id is in use again", func(ctx context.Context) {
+		fannedOut := map[string]string{v1alpha1.FanOutLabel: "true"}
+		Expect((&erasure.Deleter{DB: db}).Delete(ctx, namespace, []string{"kim"})).To(Succeed())
+		Expect(admitLabelled(time.Now(), fannedOut, email+ofNews).Verdict).To(be(sender.End, v1alpha1.ReasonCancelled, "deleted"))
+		put(kim)
+		Expect(admitLabelled(time.Now(), fannedOut, email+ofNews).Verdict).To(BeZero())
+	})
+
 	It("drops a cc that is suppressed, and refuses any on marketing", func() {
 		bounce("gone@example.com")
 		const cc = "email: {cc: [gone@example.com, lee@example.com]}"

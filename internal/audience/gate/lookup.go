@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -25,7 +24,7 @@ type facts struct {
 }
 
 type people struct {
-	deleted   map[string]time.Time
+	deleted   map[string]erasure.Deletion
 	byID      map[string]*directory.Person
 	byAddress map[string][]*directory.Person
 }

@@ -91,8 +91,13 @@ func bounce(emails ...string) {
 // admitFrom takes a Message that was created at a given time through the gate.
 func admitFrom(created time.Time, spec string) *sender.Passage {
 	GinkgoHelper()
+	return admitLabelled(created, nil, spec)
+}
+
+func admitLabelled(created time.Time, labels map[string]string, spec string) *sender.Passage {
+	GinkgoHelper()
 	view, err := store.Open(&v1alpha1.Message{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "m", CreationTimestamp: metav1.NewTime(created)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "m", Labels: labels, CreationTimestamp: metav1.NewTime(created)},
 		Spec:       read[v1alpha1.MessageSpec]("content: {body: Hello}, " + spec),
 	})
 	Expect(err).NotTo(HaveOccurred())
