@@ -86,6 +86,7 @@ var _ = Describe("a subscriber's preferences", func() {
 				`preferences: {security: {email: false}}`:    "mandatory",
 				`preferences: {news: {chat: true}}`:          "no type",
 				`quietHours: {start: "22:00", end: "24:00"}`: "quietHours",
+				`quietHours: {start: "22:00", end: "07:00"}`: "quiet hours need",
 				`timezone: Local`:                            "timezone",
 				`email: other@example.com`:                   "unknown field",
 			} {

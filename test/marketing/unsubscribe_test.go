@@ -82,10 +82,24 @@ var _ = Describe("marketing email", func() {
 		Expect(consents()).To(BeFalse())
 	})
 
+	It("only unsubscribes once its address is no longer the subscriber's", func() {
+		setKim("email: KIM@example.com")
+		Expect(call(http.MethodGet, preferences, "").body).To(ContainSubstring("Quiet hours"))
+
+		setKim("email: new@example.com")
+		before := storedKim()
+		Expect(call(http.MethodGet, preferences, "").body).To(SatisfyAll(ContainSubstring(`id="unsubscribe"`), Not(ContainSubstring("Quiet hours"))))
+		Expect(call(http.MethodPut, preferences, asJSON("consent: {push: {marketing: true}}")).status).To(Equal(http.StatusUnauthorized))
+		Expect(storedKim()).To(Equal(before))
+		Expect(call(http.MethodPost, unsubscribe, oneClick).status).To(Equal(http.StatusOK))
+		Expect(consents()).To(BeFalse())
+	})
+
 	It("opens nothing of a later subscriber with the same id, and still unsubscribes its own address", func() {
 		api(http.MethodDelete, "subscribers/kim", "")
 		setKim("email: other@example.com, " + consenting)
 		Expect(call(http.MethodGet, preferences, "").status).To(Equal(http.StatusUnauthorized))
+		Expect(call(http.MethodGet, preferences, "").body).To(ContainSubstring(`id="unsubscribe"`))
 		Expect(call(http.MethodPost, unsubscribe, oneClick).status).To(Equal(http.StatusOK))
 		Expect(consents()).To(BeTrue())
 		Eventually(send("next", email+ad+"subscriber: kim")).Should(failAs(v1alpha1.ReasonSuppressed))

@@ -111,7 +111,7 @@ var _ = Describe("tracking", Ordered, ContinueOnFailure, func() {
 		}
 		Expect(post(url, `{"event": "seen"}`)).To(refusal(http.StatusBadRequest, "event must be"))
 		Expect(post(url, `event=opened`)).To(refusal(http.StatusBadRequest, "JSON object"))
-		Expect(post(url, `{"event": "opened", "os": "18"}`)).To(refusal(http.StatusBadRequest, `unknown field "os"`))
+		Expect(post(url, `{"event": "opened", "os": "18"}`)).To(refusal(http.StatusBadRequest, `unknown field \"os\"`))
 		Expect(post(url, `{"event": "opened", "action": "`+strings.Repeat("x", 65)+`"}`)).To(refusal(http.StatusBadRequest, "action must be"))
 		Expect(post(url, strings.Repeat(" ", 4097))).To(refusal(http.StatusRequestEntityTooLarge, "4096"))
 		Expect(post(url[:len(url)-1], `{"event": "opened"}`)).To(refusal(http.StatusForbidden, "handed out"))

@@ -11,7 +11,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/pabal-dev/pabal/internal/archive"
+	"github.com/pabal-dev/pabal/internal/audience/reply"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
@@ -36,28 +39,15 @@ var events = map[string]archive.Event{
 	"opened":    archive.Opened, "clicked": archive.Clicked,
 }
 
-// receipt is open to every origin: the token is the only credential, and no cookie is read.
 func (s *Server) receipt(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Access-Control-Allow-Origin", "*")
-	switch r.Method {
-	case http.MethodOptions:
-		header.Set("Access-Control-Allow-Methods", http.MethodPost)
-		header.Set("Access-Control-Allow-Headers", "*")
-		header.Set("Access-Control-Max-Age", "86400")
-	case http.MethodPost:
-		r.Body = http.MaxBytesReader(w, r.Body, maxReceiptBytes)
-		if status, err := s.takeReceipt(r); err != nil {
-			if status == http.StatusServiceUnavailable {
-				header.Set("Retry-After", "30")
-				header.Set("Access-Control-Expose-Headers", "Retry-After")
-			}
-			http.Error(w, err.Error(), status)
-			return
-		}
-	default:
-		header.Set("Allow", "OPTIONS, POST")
-		http.Error(w, `POST a receipt such as {"event": "opened"}`, http.StatusMethodNotAllowed)
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", "OPTIONS, POST")
+		reply.Refuse(w, huma.Error405MethodNotAllowed(`POST a receipt such as {"event": "opened"}`))
+		return
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, maxReceiptBytes)
+	if status, err := s.takeReceipt(r); err != nil {
+		reply.Refuse(w, huma.NewError(status, err.Error()))
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)

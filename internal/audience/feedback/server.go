@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pabal-dev/pabal/internal/archive"
+	"github.com/pabal-dev/pabal/internal/audience/reply"
 	"github.com/pabal-dev/pabal/internal/audience/tracking"
 	"github.com/pabal-dev/pabal/internal/delivery"
 )
@@ -28,7 +29,7 @@ type Server struct {
 func (s *Server) Register(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+tracking.OpenPath+"{token}", s.open)
 	mux.HandleFunc("GET "+tracking.ClickPath+"{token}/{target}", s.click)
-	mux.HandleFunc(tracking.ReceiptPath+"{token}", s.receipt)
+	mux.Handle(tracking.ReceiptPath+"{token}", reply.ToAnyOrigin(http.MethodPost, http.HandlerFunc(s.receipt)))
 }
 
 func (s *Server) open(w http.ResponseWriter, r *http.Request) {

@@ -117,7 +117,7 @@ var timeOfDay = regexp.MustCompile(`^([01][0-9]|2[0-3]):[0-5][0-9]$`)
 // The errors that a person can cause on the page, which says them in their language.
 var (
 	errHours = invalid(`quietHours: give a start and an end that differ, such as "22:00" and "07:00"`)
-	errZone  = invalid("timezone: give a name such as Asia/Seoul")
+	errZone  = invalid("timezone: give a name such as Asia/Seoul, which quiet hours need")
 )
 
 func (c *choices) applyHours(subscriber *v1alpha1.Subscriber) error {
@@ -132,6 +132,9 @@ func (c *choices) applyHours(subscriber *v1alpha1.Subscriber) error {
 			return errZone
 		}
 		subscriber.Timezone = zone
+	}
+	if subscriber.QuietHours != nil && subscriber.Timezone == "" {
+		return errZone
 	}
 	return nil
 }

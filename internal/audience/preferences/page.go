@@ -30,6 +30,8 @@ type page struct {
 	// Link is the token of the email that led here, if one did.
 	Link              string
 	OffersUnsubscribe bool
+	// Closed is true if the link no longer opens the preferences.
+	Closed bool
 	// Form is nil on all but the preferences page.
 	Form *form
 }

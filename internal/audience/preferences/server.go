@@ -4,7 +4,6 @@ package preferences
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -18,12 +17,17 @@ import (
 	"github.com/pabal-dev/pabal/internal/audience/directory"
 	"github.com/pabal-dev/pabal/internal/audience/marketing"
 	"github.com/pabal-dev/pabal/internal/audience/pass"
+	"github.com/pabal-dev/pabal/internal/audience/reply"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/signing"
 )
 
-const maxBody = 256 << 10
+const (
+	maxBody = 256 << 10
+	// methods are those of the form in JSON.
+	methods = "GET, PUT"
+)
 
 // Server runs on every replica.
 type Server struct {
@@ -42,26 +46,15 @@ func (s *Server) Route(public *http.ServeMux) {
 		public.Handle("GET "+path, s.handle(s.show))
 		public.Handle("POST "+path, s.handle(s.saveForm))
 		public.Handle("PUT "+path, s.handle(s.saveJSON))
-		public.HandleFunc("OPTIONS "+path, preflight)
+		public.Handle("OPTIONS "+path, reply.ToAnyOrigin(methods, http.NotFoundHandler()))
 	}
-}
-
-func preflight(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Access-Control-Allow-Origin", "*")
-	w.Header().Set("Access-Control-Allow-Methods", "GET, PUT")
-	w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
-	w.Header().Set("Access-Control-Max-Age", "86400")
-	w.WriteHeader(http.StatusNoContent)
 }
 
 // handle calls serve for a request with a valid link or token. serve returns an error only if it has written nothing.
 func (s *Server) handle(serve func(http.ResponseWriter, *http.Request, visitor) error) http.Handler {
-	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// Any origin may call, since no cookie counts here. The URL is the secret, and must go no further.
-		w.Header().Set("Access-Control-Allow-Origin", "*")
+	return reply.ToAnyOrigin(methods, http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The URL is the secret, and must go no further.
 		w.Header().Set("Referrer-Policy", "no-referrer")
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("X-Robots-Tag", "noindex")
 		v, err := s.identify(r)
 		if err == nil {
@@ -70,7 +63,7 @@ func (s *Server) handle(serve func(http.ResponseWriter, *http.Request, visitor) 
 		if err != nil {
 			s.refuse(w, r, v, err)
 		}
-	}), maxBody)
+	}), maxBody))
 }
 
 func (s *Server) identify(r *http.Request) (visitor, error) {
@@ -160,7 +153,7 @@ func (s *Server) saveJSON(w http.ResponseWriter, r *http.Request, v visitor) err
 func (s *Server) answerJSON(w http.ResponseWriter, r *http.Request, v visitor, change *choices) error {
 	subscriber, err := s.open(r.Context(), v, change)
 	if err == nil {
-		writeJSON(w, http.StatusOK, "application/json", choicesOf(subscriber, s.Types.In(v.Namespace)))
+		reply.JSON(w, choicesOf(subscriber, s.Types.In(v.Namespace)))
 	}
 	return err
 }
@@ -169,43 +162,32 @@ func wantsJSON(r *http.Request) bool {
 	return r.Method == http.MethodPut || r.Header.Get("Authorization") != "" || strings.Contains(r.Header.Get("Accept"), "application/json")
 }
 
-func writeJSON[T any](w http.ResponseWriter, status int, contentType string, body T) {
-	w.Header().Set("Content-Type", contentType)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // The only failure is a caller that has hung up.
-}
-
 func (s *Server) refuse(w http.ResponseWriter, r *http.Request, v visitor, err error) {
 	problem, words := s.problemFor(r.Context(), err), wordsFor(r, v, "")
-	sentence := words.NotSaved
-	switch problem.GetStatus() {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		sentence = words.BadLink
-	case http.StatusNotFound:
-		sentence = words.BadLink
-	case http.StatusServiceUnavailable, http.StatusNotImplemented:
-		w.Header().Set("Retry-After", "5")
-		sentence = words.TryLater
-	}
 	if wantsJSON(r) {
-		writeJSON(w, problem.GetStatus(), "application/problem+json", problem)
-	} else {
-		(&page{Words: words, Title: words.Title, Problem: sentence}).write(w, problem.GetStatus())
+		reply.Refuse(w, problem)
+		return
 	}
+	p, status := &page{Words: words, Title: words.Title, Problem: words.NotSaved}, problem.GetStatus()
+	switch {
+	case status == http.StatusUnauthorized && v.link != nil: // An email's footer has no other way out.
+		p = &page{Words: words, Title: words.Unsubscribe, Notice: words.Confirm, Link: r.PathValue("link"), OffersUnsubscribe: true, Closed: true}
+	case status == http.StatusUnauthorized || status == http.StatusNotFound:
+		p.Problem = words.BadLink
+	case status >= http.StatusInternalServerError:
+		p.Problem = words.TryLater
+	}
+	reply.Advise(w, status)
+	p.write(w, status)
 }
 
 func (s *Server) problemFor(ctx context.Context, err error) huma.StatusError {
-	if problem, ok := errors.AsType[huma.StatusError](err); ok {
+	if problem, ok := reply.ProblemOf(err); ok {
 		return problem
 	}
 	switch {
-	case errors.Is(err, pass.ErrMissing), errors.Is(err, pass.ErrInvalid), errors.Is(err, pass.ErrExpired), errors.Is(err, pass.ErrRevoked):
-		return huma.Error401Unauthorized(err.Error())
 	case errors.Is(err, directory.ErrNotFound), errors.Is(err, postgres.ErrNoNamespace):
 		return huma.Error401Unauthorized(pass.ErrRevoked.Error())
-	case errors.Is(err, postgres.ErrNotConfigured):
-		return huma.Error501NotImplemented(err.Error())
 	case ctx.Err() == nil && !errors.Is(err, postgres.ErrUnavailable): // The database logs its own outage, once.
 		s.Log.Error(err, "Could not serve a subscriber's preferences")
 	}

@@ -3,6 +3,7 @@ package preferences
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -38,6 +39,11 @@ func (v visitor) find(ctx context.Context, tx pgx.Tx) (*directory.Person, error)
 	return nil, err
 }
 
+// isElsewhere is true of a link in a mailbox that is not the person's, or no longer is. Whoever reads it may only unsubscribe.
+func (v visitor) isElsewhere(person *directory.Person) bool {
+	return v.link != nil && person.Email != "" && !strings.EqualFold(person.Email, v.link.Address)
+}
+
 // open makes a change, which may be nil, and returns the subscriber as they then are.
 func (s *Server) open(ctx context.Context, v visitor, change *choices) (subscriber *v1alpha1.Subscriber, err error) {
 	if s.DB == nil {
@@ -51,6 +57,9 @@ func (s *Server) open(ctx context.Context, v visitor, change *choices) (subscrib
 	}
 	err = s.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) error {
 		person, err := v.find(ctx, tx)
+		if person != nil && v.isElsewhere(person) {
+			return pass.ErrRevoked
+		}
 		if person != nil && change != nil {
 			if err := s.change(ctx, tx, v, change); err != nil {
 				return err

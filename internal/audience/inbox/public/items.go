@@ -11,6 +11,7 @@ import (
 
 	"github.com/pabal-dev/pabal/internal/audience/inbox"
 	"github.com/pabal-dev/pabal/internal/audience/pass"
+	"github.com/pabal-dev/pabal/internal/audience/reply"
 )
 
 const defaultPage, maxPage = 20, 100
@@ -50,7 +51,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, holder pass.Pass) 
 	if len(found.Items) > limit {
 		found = page{Items: found.Items[:limit], Next: found.Items[limit-1].ID}
 	}
-	answer(w, http.StatusOK, "application/json", found)
+	reply.JSON(w, found)
 	return nil
 }
 
@@ -84,7 +85,7 @@ func (s *Server) countAfter(w http.ResponseWriter, r *http.Request, holder pass.
 		return err
 	})
 	if err == nil {
-		answer(w, http.StatusOK, "application/json", count{len(state.Unread)})
+		reply.JSON(w, count{len(state.Unread)})
 	}
 	return err
 }

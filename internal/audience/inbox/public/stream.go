@@ -12,6 +12,7 @@ import (
 
 	"github.com/pabal-dev/pabal/internal/audience/inbox"
 	"github.com/pabal-dev/pabal/internal/audience/pass"
+	"github.com/pabal-dev/pabal/internal/audience/reply"
 )
 
 const (
@@ -134,7 +135,7 @@ func (s *Server) advance(ctx context.Context, holder pass.Pass, f *feed) (events
 // send gives up on a client that has stopped reading. Between writes a stream has no deadline, the server's ReadTimeout included.
 func send(w http.ResponseWriter, events []byte) error {
 	control := http.NewResponseController(w)
-	deadlineErr := control.SetWriteDeadline(time.Now().Add(answerWithin))
+	deadlineErr := control.SetWriteDeadline(time.Now().Add(reply.Within))
 	_, err := w.Write(events)
 	return cmp.Or(deadlineErr, err, control.Flush(), control.SetWriteDeadline(time.Time{}), control.SetReadDeadline(time.Time{}))
 }
