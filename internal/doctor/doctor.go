@@ -72,7 +72,7 @@ func Examine(ctx context.Context, config *rest.Config, options Options) ([]Findi
 
 	checks := []func(context.Context) []Finding{
 		e.checkCRDs, e.checkRights, e.checkLeases, func(context.Context) []Finding { return api },
-		e.checkDatabase, e.checkPublicURL, e.checkStore, e.checkPolicy, e.checkConfiguration, e.checkWaiting,
+		e.checkServed, e.checkDatabase, e.checkPublicURL, e.checkStore, e.checkPolicy, e.checkConfiguration, e.checkWaiting,
 	}
 	findings := make([][]Finding, len(checks))
 	var running sync.WaitGroup

@@ -44,6 +44,13 @@ func (e *examination) askOperator(ctx context.Context) []Finding {
 	}
 }
 
+func (e *examination) checkServed(context.Context) []Finding {
+	if e.Namespace == "" || e.facts == nil || len(e.facts.Namespaces) == 0 || slices.Contains(e.facts.Namespaces, e.Namespace) {
+		return nil
+	}
+	return one(Problem, "Namespace "+e.Namespace, "The operator does not serve it.", "Add it to --watch-namespaces, with a RoleBinding.")
+}
+
 func (e *examination) logs() string {
 	return "kubectl -n " + e.OperatorNamespace + " logs -l app.kubernetes.io/name=pabal"
 }

@@ -154,14 +154,23 @@ var _ = Describe("pabal doctor", Ordered, ContinueOnFailure, func() {
 			find("problem", "Store budget", "of 1 MiB", "--store-budget")))
 	})
 
+	It("looks only where the operator serves, and says so of a namespace that it does not", func() {
+		served, other := newTenant(), newTenant()
+		other.Add("ChannelProvider", "unseen", "channels: [email], sandbox: {}")
+		cluster.StartOperator("--watch-namespaces=" + served.Namespace)
+		Eventually(doctor()).Should(pass(find("ok", "ChannelProviders", "0 of 0")))
+		Expect(doctor("--namespace=" + other.Namespace)()).To(fail(find("problem", "Namespace "+other.Namespace, "does not serve", "--watch-namespaces")))
+	})
+
 	It("names a shard that nobody holds, and then replicas that have died", func(ctx context.Context) {
 		Expect(cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(harness.OperatorNamespace))).To(Succeed())
-		flags := []string{"--leader-elect", "--shards=2", "--lease-duration=6s"}
+		flags := []string{"--leader-elect", "--shards=2", "--lease-duration=9s"}
 		first := cluster.StartOperator(flags...)
 		Eventually(doctor()).Should(pass(find("ok", "Replicas", "of 2")))
 
 		// A Lease that another holds for an hour cannot be taken, and is never renewed.
-		stolen := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": "gone", "leaseDurationSeconds": 3600}}`))
+		Expect(cluster.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: harness.OperatorNamespace, Name: "stranger"}})).To(Succeed())
+		stolen := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": "stranger", "leaseDurationSeconds": 3600}}`))
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: harness.OperatorNamespace, Name: "pabal-shard-1"}}
 		Expect(cluster.Patch(ctx, lease, stolen)).To(Succeed())
 		Eventually(doctor()).Should(fail(find("problem", "Replicas", "Nobody sends 1 of the 2 shards: 1.")))

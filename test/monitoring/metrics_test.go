@@ -11,10 +11,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/twmb/franz-go/pkg/kgo"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/pabal-dev/pabal/config"
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
@@ -115,6 +119,18 @@ var _ = Describe("Metrics", Ordered, ContinueOnFailure, func() {
 		shop.Edit("MessageSource", "in", "spec: {secretRef: {name: missing}}")
 		Eventually(leader.Metrics).Should(MatchRegexp(`pabal_source_ready\{.*\} 0\n`))
 	})
+})
+
+var _ = It("The ServiceMonitor's account may read the metrics, and nothing else", func(ctx context.Context) {
+	must(config.Apply(ctx, cluster, readFile("config/monitoring/reader.yaml")))
+	account, token := &corev1.ServiceAccount{}, &authenticationv1.TokenRequest{}
+	Expect(cluster.Get(ctx, client.ObjectKey{Namespace: harness.OperatorNamespace, Name: "pabal-metrics"}, account)).To(Succeed())
+	Expect(cluster.SubResource("token").Create(ctx, account, token)).To(Succeed())
+	operator := cluster.StartOperator("--metrics-secure")
+
+	scraper := must(rest.HTTPClientFor(&rest.Config{BearerToken: token.Status.Token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}))
+	Eventually(scraper.Get).WithArguments(strings.Replace(operator.MetricsURL, "http", "https", 1)).Should(HaveHTTPBody(ContainSubstring("pabal_leader")))
+	Eventually(scraper.Get).WithArguments(strings.TrimSuffix(cluster.Config.Host, "/") + "/apis/pabal.dev/v1alpha1/messages").Should(HaveHTTPStatus(http.StatusForbidden))
 })
 
 // unexposed lists the metrics that queries name and no series has, and the labels that none of a query's metrics has.
