@@ -104,10 +104,15 @@ func (l *Ledger) HandleSend(handler http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
+// Host is handed each fake's server before it starts, and sees to its end.
+// A fuzz target, which runs outside any spec, sets its own.
+var Host = func(server *httptest.Server) { ginkgo.DeferCleanup(server.Close) }
+
 // Serve runs a handler on loopback until the spec ends.
 func Serve(handler http.Handler) *httptest.Server {
-	server := httptest.NewServer(handler)
-	ginkgo.DeferCleanup(server.Close)
+	server := httptest.NewUnstartedServer(handler)
+	Host(server)
+	server.Start()
 	return server
 }
 
@@ -116,7 +121,7 @@ func ServeTLS(handler http.Handler) (server *httptest.Server, caPEM []byte) {
 	server = httptest.NewUnstartedServer(handler)
 	server.EnableHTTP2 = true
 	server.Config.ErrorLog = log.New(ginkgo.GinkgoWriter, "", 0)
+	Host(server)
 	server.StartTLS()
-	ginkgo.DeferCleanup(server.Close)
 	return server, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
