@@ -91,6 +91,11 @@ const MaxExactFloat = 1 << 53
 // IsExactNumber reports whether a JSON number keeps its value as an int64, or
 // as a float64 below MaxExactFloat.
 func IsExactNumber(number string) bool {
+	// No float64 is written that long, and the time to compare grows with the square of the length.
+	const longest = 1000
+	if len(number) > longest {
+		return false
+	}
 	if _, err := strconv.ParseInt(number, 10, 64); err == nil {
 		return true
 	}

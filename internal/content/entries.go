@@ -51,7 +51,7 @@ func BatchEntries(spec *v1alpha1.MessageBatchSpec) []Entry {
 		entry.Err = err
 		return []Entry{entry}
 	}
-	defaultsErr := checkStoredNumbers(&spec.DeliverySpec)
+	defaultsErr := checkStoredValues(&spec.DeliverySpec)
 	entries := make([]Entry, len(lines))
 	for i, line := range lines {
 		entries[i] = ResolveLine(&spec.DeliverySpec, line)
@@ -79,6 +79,9 @@ func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
 // decodeLine runs for every recipient, so it takes the decoder that is the faster.
 // That one stops at a fault and may quote the text, so Decode has the last word.
 func decodeLine(text []byte) (line Line, err error) {
+	if err := checkShape(text, mostEntryItems); err != nil {
+		return line, err
+	}
 	if jsonv2.Unmarshal(text, &line, rejectUnknown) != nil {
 		return Decode[Line](text)
 	}

@@ -31,13 +31,16 @@ type Line struct {
 
 // DecodeSpec reads the spec in a line of a batch.
 func DecodeSpec(text []byte) (v1alpha1.MessageSpec, error) {
-	line, err := Decode[Line](text)
+	line, err := decodeLine(text)
 	return line.MessageSpec, err
 }
 
 // Decode reads a spec from JSON. An unknown or repeated field is an error.
 func Decode[S any](text []byte) (S, error) {
 	var spec S
+	if err := checkShape(text, mostItems); err != nil {
+		return spec, err
+	}
 	strict, err := kjson.UnmarshalStrict(text, &spec)
 	return spec, cmp.Or(err, errors.Join(strict...))
 }
@@ -115,27 +118,30 @@ func EraseText(spec *v1alpha1.DeliverySpec) {
 	spec.Fallback = fallbacks
 }
 
-// checkStoredNumbers finds numbers that lost digits on their way into an object.
-// Go clients quote such numbers, so only kubectl and its like can leave one.
-func checkStoredNumbers(spec *v1alpha1.DeliverySpec) error {
-	const advice = "%s holds a number too large for Kubernetes to store with every digit: put it in quotes"
-	if !spec.Variables.Exact() {
-		return fmt.Errorf(advice, "variables")
+// checkStoredValues finds what only kubectl and its like can leave in an object: values that
+// nest too deep, and numbers that lost digits on their way. Go clients quote such numbers.
+func checkStoredValues(spec *v1alpha1.DeliverySpec) error {
+	check := func(name string, values *v1alpha1.Values) error {
+		if !values.Exact() {
+			return fmt.Errorf("%s holds a number too large for Kubernetes to store with every digit: put it in quotes", name)
+		}
+		return CheckDepth(name, values)
 	}
-	if spec.Content != nil && !spec.Content.Data.Exact() {
-		return fmt.Errorf(advice, "content.data")
+	err := check("variables", spec.Variables)
+	if spec.Content != nil {
+		err = cmp.Or(err, check("content.data", spec.Content.Data))
 	}
 	for _, fallback := range spec.Fallback {
-		if fallback.Content != nil && !fallback.Content.Data.Exact() {
-			return fmt.Errorf(advice, "a fallback's content.data")
+		if fallback.Content != nil {
+			err = cmp.Or(err, check("a fallback's content.data", fallback.Content.Data))
 		}
 	}
-	return nil
+	return err
 }
 
 // MessageEntry returns the one entry of a stored Message.
 func MessageEntry(spec *v1alpha1.MessageSpec) Entry {
 	entry := Resolve(&v1alpha1.DeliverySpec{}, *spec)
-	entry.Err = cmp.Or(entry.Err, checkStoredNumbers(&spec.DeliverySpec))
+	entry.Err = cmp.Or(entry.Err, checkStoredValues(&spec.DeliverySpec))
 	return entry
 }

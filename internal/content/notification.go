@@ -18,7 +18,7 @@ func CheckNotification(spec *v1alpha1.NotificationSpec) error {
 	if spec.Variables != nil && len(spec.Variables.Raw) > MaxNotificationVariables {
 		return fmt.Errorf("variables take %d KiB as JSON, and the limit is %d KiB", (len(spec.Variables.Raw)+1023)>>10, MaxNotificationVariables>>10)
 	}
-	return checkStoredNumbers(&v1alpha1.DeliverySpec{Variables: spec.Variables})
+	return checkStoredValues(&v1alpha1.DeliverySpec{Variables: spec.Variables})
 }
 
 // NotificationFingerprint is equal for two Notifications that ask for the same.

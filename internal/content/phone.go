@@ -71,7 +71,15 @@ func parsePhone(number, region string) (string, error) {
 	if phonenumbers.IsPossibleNumberWithReason(parsed) != phonenumbers.IS_POSSIBLE {
 		return "", fmt.Errorf("the phone number has too many or too few digits for country code +%d", parsed.GetCountryCode())
 	}
-	return phonenumbers.Format(parsed, phonenumbers.E164), nil
+	normal := phonenumbers.Format(parsed, phonenumbers.E164)
+	// Each reading drops one trunk prefix, so a number with two would have a new spelling every time.
+	trunk := phonenumbers.GetNddPrefixForRegion(phonenumbers.GetRegionCodeForCountryCode(int(parsed.GetCountryCode())), true)
+	if trunk != "" && strings.HasPrefix(phonenumbers.GetNationalSignificantNumber(parsed), trunk) {
+		if again, err := phonenumbers.Parse(normal, ""); err != nil || phonenumbers.Format(again, phonenumbers.E164) != normal {
+			return "", fmt.Errorf("not a phone number: it begins with more than one %s", trunk)
+		}
+	}
+	return normal, nil
 }
 
 // isUnambiguous reports whether digits written without a + can only mean the parsed

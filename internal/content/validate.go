@@ -53,8 +53,7 @@ func Validate(spec *v1alpha1.MessageSpec) field.ErrorList {
 		v.holds(path, "maxAttempts", retry.MaxAttempts >= 0 && retry.MaxAttempts <= 20, "must be between 1 and 20")
 		v.duration(path, "backoff", retry.Backoff)
 	}
-	v.items(root, "fallback", len(spec.Fallback), 3)
-	for i := range spec.Fallback {
+	for i := range v.items(root, "fallback", len(spec.Fallback), 3) {
 		v.fallback(root.Child("fallback").Index(i), &spec.Fallback[i])
 	}
 	return v.problems
@@ -83,10 +82,12 @@ func (v *validator) length(parent *field.Path, name, value string, limit int) {
 	}
 }
 
-func (v *validator) items(parent *field.Path, name string, count, limit int) {
+// items returns how many of them to look into.
+func (v *validator) items(parent *field.Path, name string, count, limit int) int {
 	if count > limit {
 		v.problems = append(v.problems, field.TooMany(parent.Child(name), count, limit))
 	}
+	return min(count, limit)
 }
 
 func (v *validator) duration(parent *field.Path, name string, value *v1alpha1.Duration) {
@@ -115,8 +116,8 @@ func (v *validator) content(parent *field.Path, content *v1alpha1.Content) {
 	path = path.Child("alimtalk")
 	v.items(path, "codes", len(content.Alimtalk.Codes), 16)
 	v.items(path, "variables", len(content.Alimtalk.Variables), 40)
-	v.items(path, "buttons", len(content.Alimtalk.Buttons), 5)
-	for i, button := range content.Alimtalk.Buttons {
+	buttons := content.Alimtalk.Buttons
+	for i, button := range buttons[:v.items(path, "buttons", len(buttons), 5)] {
 		path := path.Child("buttons").Index(i)
 		v.required(path, "name", button.Name != "")
 		v.length(path, "name", button.Name, 14)
@@ -142,14 +143,12 @@ func (v *validator) email(email *v1alpha1.EmailOptions) {
 		return
 	}
 	path := field.NewPath("email")
-	v.items(path, "cc", len(email.CC), 10)
-	for _, address := range email.CC {
+	for _, address := range email.CC[:v.items(path, "cc", len(email.CC), 10)] {
 		v.length(path, "cc", address, 320)
 	}
 	v.length(path, "replyTo", email.ReplyTo, 320)
-	v.items(path, "attachments", len(email.Attachments), 10)
 	total := 0
-	for i, attachment := range email.Attachments {
+	for i, attachment := range email.Attachments[:v.items(path, "attachments", len(email.Attachments), 10)] {
 		path := path.Child("attachments").Index(i)
 		v.required(path, "filename", attachment.Filename != "")
 		v.length(path, "filename", attachment.Filename, 255)

@@ -81,7 +81,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	defer flushSpans()
 
 	// The store bounds the writes in flight, and the API server's own fairness does the rest.
-	config = rest.CopyConfig(config)
+	config = readingShallow(config)
 	config.QPS, config.DisableCompression = -1, true
 
 	o := &operator{

@@ -2,12 +2,14 @@ package templates
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content"
 )
 
 // data is a JSON object cut at the strings that hold Liquid. What lies between
@@ -26,6 +28,10 @@ type hole struct {
 func (c *variantCompiler) data(source *v1alpha1.Values) *data {
 	d := &data{label: c.variant.label + ", data", rest: source.Raw}
 	if len(source.Raw) == 0 {
+		return d
+	}
+	if err := content.CheckDepth(d.label, source); err != nil {
+		c.err = cmp.Or(c.err, err)
 		return d
 	}
 	cut := 0
