@@ -34,6 +34,10 @@ faults: controlplane postgres build ## Send a million deliveries through 100 fau
 overload: controlplane postgres build ## Flood the REST API for ten minutes, at default settings.
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 0 -v ./test/faults/overload -ginkgo.v -ginkgo.timeout=24h -duration 10m -store-budget '' $(ARGS)
 
+.PHONY: fuzz
+fuzz: ## Run each fuzz target, or those that match FUZZ, for FUZZTIME (30s).
+	hack/fuzz.sh $(ARGS)
+
 .PHONY: bench
 bench: controlplane postgres build ## Run each benchmark beside its baseline.
 	cd hack/bench && go run . $(ARGS)
@@ -47,6 +51,7 @@ lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint on every module.
 .PHONY: generate
 generate: $(BIN)/controller-gen clientset rbac ## Write the generated code and manifests.
 	$(BIN)/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
+	go run ./hack/apidoc config/crd/bases > docs/api.md
 	@$(MAKE) --no-print-directory chart-files
 
 .PHONY: verify-generated
@@ -56,7 +61,7 @@ verify-generated: ## Fail if generating, or go mod tidy, would change anything.
 	@git add --intent-to-add $(GENERATED) && git diff --exit-code -- $(GENERATED) || { echo "Run make generate, and commit the result."; exit 1; }
 	@for module in . hack/bench; do (cd $$module && go mod tidy -diff) || exit 1; done
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go client/clientset client/informers client/listers config/chart/files config/crd/bases config/rbac/role.yaml
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go client/clientset client/informers client/listers config/chart/files config/crd/bases config/rbac/role.yaml docs/api.md
 MODULE := github.com/pabal-dev/pabal
 CLIENTSET := client/clientset/clientset.go
 
