@@ -175,7 +175,7 @@ func erasedEntries(ctx context.Context, tx pgx.Tx, p posting, spec *v1alpha1.Mes
 	}
 	deleted, err := erasure.Pending(ctx, tx, p.namespaceUID, ids)
 	for i, id := range ids {
-		if deleted[id].After(p.writtenAt) {
+		if deleted[id].Covers(p.writtenAt, nil) {
 			indexes = append(indexes, int32(i))
 		}
 	}
