@@ -103,7 +103,8 @@ func bulkPush(ctx context.Context, r *rig) (m measurement, err error) {
 			m.baseline, m.notes = rate, fmt.Sprintf("The bare client did best with %d at once over %d connections.", tuning.concurrency, tuning.connections)
 		}
 	}
-	if err := r.kube.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: providerName}, Data: secret}); err != nil {
+	credentials := metav1.ObjectMeta{Namespace: tenant, Name: providerName, Labels: map[string]string{v1alpha1.CredentialsLabel: "true"}}
+	if err := r.kube.Create(ctx, &corev1.Secret{ObjectMeta: credentials, Data: secret}); err != nil {
 		return m, err
 	}
 	m.pabal, err = r.bulkRate(ctx, provider, count)
