@@ -44,7 +44,9 @@ func person(n int) (name, code string) {
 // prepareBulk starts Pabal, and returns what sends a list of count recipients as users do and waits until all is recorded.
 func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProviderSpec, count int) (send func() error, err error) {
 	channel, address, text := v1alpha1.ChannelEmail, recipient, letter
+	var flags []string
 	if provider.APNs != nil {
+		flags = []string{"--platform", string(v1alpha1.PlatformAPNs)}
 		channel, address, text = v1alpha1.ChannelPush, deviceToken, alert
 	}
 	list := filepath.Join(r.folder, "recipients.csv")
@@ -68,7 +70,8 @@ func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProvider
 		return nil, err
 	}
 	return func() error {
-		output, err := r.pabal(ctx, "send", "--namespace", tenant, "--file", list, "--channel", string(channel), "--template", template.Name, "--wait").CombinedOutput()
+		send := []string{"send", "--namespace", tenant, "--file", list, "--channel", string(channel), "--template", template.Name, "--wait"}
+		output, err := r.pabal(ctx, append(send, flags...)...).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("pabal send: %w: %s", err, output)
 		}
