@@ -51,7 +51,8 @@ var _ = Describe("A record", func() {
 	)
 
 	DescribeTable("is rejected", func(body, reason string) {
-		Expect(decode(&Record{Body: []byte(body)})).Error().To(MatchError(ContainSubstring(reason)))
+		_, err := decode(&Record{Body: []byte(body)})
+		Expect(err).To(MatchError(ContainSubstring(reason)))
 	},
 		Entry("when empty", "", "not a JSON object"),
 		Entry("as a list", "["+spec+"]", "not a JSON object"),
