@@ -2,7 +2,10 @@
 # may be anywhere, and the operator checks each destination itself.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
-metadata: {name: pabal, namespace: pabal-system}
+metadata:
+  name: pabal
+  namespace: pabal-system
+  labels: {app.kubernetes.io/name: pabal}
 spec:
   podSelector:
     matchLabels: {app.kubernetes.io/name: pabal}

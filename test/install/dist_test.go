@@ -41,7 +41,7 @@ var _ = Describe("make dist", func() {
 			GinkgoWriter, GinkgoWriter))
 		DeferCleanup(func() { dev.Interrupt().Wait(2 * time.Minute) })
 		Eventually(dev, 3*time.Minute).Should(gbytes.Say(`message/hello-\w+ is SENT`))
-		Expect(outputOf(in(exec.Command(plugin, "send", "--kubeconfig=.pabal/kubeconfig", "--channel=sms", "--to=+821012345678", "--body=Hello", "--wait")))).
-			To(ContainSubstring("SENT"))
+		outputOf(in(exec.Command(plugin, "send", "--kubeconfig=.pabal/kubeconfig", "--channel=sms", "--to=+821012345678", "--body=Hello", "--wait")))
+		Eventually(dev).Should(gbytes.Say(`body="Hello"`))
 	})
 })
