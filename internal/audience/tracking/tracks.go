@@ -27,7 +27,7 @@ func Tracks(notificationType *v1alpha1.NotificationTypeSpec, channel v1alpha1.Ch
 		}
 		return signals
 	case v1alpha1.ChannelSMS:
-		return Signals{OptOuts: purpose == v1alpha1.PurposeMarketing}
+		return Signals{OptOuts: purpose == v1alpha1.PurposeMarketing || (notificationType != nil && notificationType.Purpose == v1alpha1.PurposeMarketing)}
 	default:
 		return Signals{}
 	}
