@@ -166,6 +166,19 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 		Expect(t.Count()).To(Equal(20))
 	})
 
+	It("lists the overflow in one push, if the template can tell of only one event", func() {
+		t.addType("order", "order {{ number }}", "channels: [push], caps: [{channel: push, limit: 1, per: 1h}]")
+		t.addSubscriber("ann", device)
+		Eventually(t.status(t.notify("type: order, to: {subscribers: [ann]}, variables: {number: 1}"))).Should(beSent())
+		for _, number := range []string{"2", "2", "3"} {
+			Eventually(t.status(t.notify("type: order, to: {subscribers: [ann]}, variables: {number: " + number + "}"))).Should(beWaiting(v1alpha1.ReasonCapped))
+		}
+		// The hour is up.
+		Expect(harness.Column[int](database, `WITH due AS (UPDATE held SET due_at = now() WHERE notification IN (SELECT uid FROM notifications WHERE namespace_name = $1) RETURNING namespace)
+			DELETE FROM debits WHERE namespace IN (SELECT * FROM due) RETURNING 1`, t.Namespace)()).To(HaveLen(1))
+		Eventually(t.bodies).Should(Equal([]string{"order 1", "order 3\norder 2\n(+1)"}))
+	})
+
 	It("drops what it holds when it is cancelled, deleted or expires, or the person is deleted", func(ctx SpecContext) {
 		t.addType("order", "order", "channels: [email]")
 		t.addSubscriber("ann", quietNow())

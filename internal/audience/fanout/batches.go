@@ -61,7 +61,7 @@ func (p *pass) pack(ctx context.Context) error {
 	for i := range p.sends {
 		s := &p.sends[i]
 		sizes[s.lot()]++
-		for _, e := range shown(s.events, s.kind.usage.Digest) {
+		for _, e := range shown(s.events, s.kind.usage.Digest || s.listed()) {
 			needed[e] = true
 		}
 	}
@@ -113,7 +113,11 @@ func (p *pass) packLot(l lot, sends []*send) error {
 		}})
 	}
 	for _, s := range sends {
-		line, err := json.Marshal(&content.Line{MessageSpec: *s.entry(l.event != nil), Traceparent: s.takeTraceparent()})
+		entry := s.entry(l.event != nil)
+		if s.listed() {
+			p.list(s, entry)
+		}
+		line, err := json.Marshal(&content.Line{MessageSpec: *entry, Traceparent: s.takeTraceparent()})
 		if err != nil {
 			return err
 		}
