@@ -28,6 +28,8 @@ const (
 	// skew is how far the two clocks may differ.
 	skew     = 2 * time.Minute
 	maxChain = 5
+	// maxRSABits is the limit of crypto/tls. Anybody may send a key, and its cost grows with the square of its size.
+	maxRSABits = 8192
 )
 
 // Sign returns a JWT that carries the certificate's chain and is signed with its key.
@@ -84,6 +86,9 @@ func chainOf(token *jwt.Token) ([]*x509.Certificate, error) {
 		}
 		if chain[i], err = x509.ParseCertificate(der); err != nil {
 			return nil, err
+		}
+		if key, isRSA := chain[i].PublicKey.(*rsa.PublicKey); isRSA && key.N.BitLen() > maxRSABits {
+			return nil, fmt.Errorf("an RSA key may have %d bits", maxRSABits)
 		}
 	}
 	return chain, nil

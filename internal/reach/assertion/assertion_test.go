@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"math/big"
 	"testing"
 	"time"
 
@@ -47,6 +48,16 @@ var _ = Describe("An assertion", func() {
 			curveKey(elliptic.P256()), curveKey(elliptic.P384()), curveKey(elliptic.P521()),
 		} {
 			Expect(assertion.Verify(must(assertion.Sign(certify(key), now)), now)).To(ConsistOf(HaveField("Subject.CommonName", "mina")))
+		}
+	})
+
+	It("is refused for an RSA key, anywhere in its chain, that would be costly to check", func() {
+		key := curveKey(elliptic.P256())
+		large := &rsa.PublicKey{N: new(big.Int).SetBit(big.NewInt(1), 8192, 1), E: 65537}
+		costly := must(x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, large, key))
+		for _, chain := range [][][]byte{{costly}, append(certify(key).Certificate, costly)} {
+			signed := must(assertion.Sign(&tls.Certificate{Certificate: chain, PrivateKey: key}, now))
+			Expect(assertion.Verify(signed, now)).Error().To(MatchError(ContainSubstring("may have 8192 bits")))
 		}
 	})
 
