@@ -30,6 +30,8 @@ type run struct {
 	probe    bool
 	// rivals is how many other providers could have taken it.
 	rivals int32
+	// reservedAt is when its lane gave it room.
+	reservedAt time.Time
 
 	// view keeps the object unpacked while the run lasts.
 	view    *store.View
@@ -210,6 +212,9 @@ func (s *Sender) claimed(r *run, granted int, err error) {
 	r.job.unsettled += len(claims)
 	if r.probe && len(claims) == 0 {
 		l.circuit.probing = false
+	}
+	if c.ahead() && len(claims) > 0 {
+		l.window.claimTook = time.Since(r.reservedAt)
 	}
 	l.ready[c] = append(l.ready[c], claims...)
 	s.returnRoom(r, unused)

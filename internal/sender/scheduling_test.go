@@ -61,6 +61,7 @@ var _ = Describe("a window", func() {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
 		for range 300 {
 			w, pace := &window{concurrency: 1 + random.IntN(64), perSecond: random.IntN(2) * random.IntN(500)}, random.IntN(2)*random.IntN(2000)
+			w.claimTook = time.Duration(random.IntN(2000)) * time.Millisecond
 			var held []class
 			for range 200 {
 				c := class(random.IntN(int(classes)))
@@ -96,7 +97,27 @@ var _ = Describe("a window", func() {
 
 	It("claims no more than the rate limit lets out before it goes stale", func() {
 		Expect((&window{concurrency: 1000, perSecond: 50}).room(classAhead, 1000, 0, 0)).To(Equal(10))
+		Expect((&window{concurrency: 1000, perSecond: 50, claimTook: time.Minute}).room(classAhead, 1000, 0, 0)).To(Equal(50))
 	})
+
+	DescribeTable("keeps a rate limit in use while claims are slow to store", func(write time.Duration) {
+		const perSecond, seconds = 20, 100
+		const step = time.Second / perSecond
+		w := &window{concurrency: 32, perSecond: perSecond}
+		stored, ready, sent := map[time.Duration]int{}, 0, 0
+		for now := time.Duration(0); now < seconds*time.Second; now += step {
+			if n := stored[now]; n > 0 {
+				ready, w.claimTook = ready+n, write
+			}
+			if ready > 0 {
+				ready, sent = ready-1, sent+1
+				w.claim(classAhead, -1)
+			}
+			stored[now+write] = w.room(classAhead, 1000, 0, 0)
+			w.claim(classAhead, stored[now+write])
+		}
+		Expect(sent).To(BeNumerically(">", perSecond*seconds*0.95))
+	}, Entry(nil, 50*time.Millisecond), Entry(nil, 200*time.Millisecond), Entry(nil, 350*time.Millisecond))
 
 	It("measures the pace over the last fifth of a second", func() {
 		var meter paceMeter

@@ -42,6 +42,8 @@ type window struct {
 	concurrency int
 	// perSecond is 0 without a rate limit.
 	perSecond int
+	// claimTook is how long the last run that was claimed ahead took to store.
+	claimTook time.Duration
 
 	// waiting claims are being stored, or wait for a slot.
 	waiting  [classes]int
@@ -60,12 +62,21 @@ func (w *window) waitingUpTo(c class) int {
 	return n
 }
 
-// rateRoom keeps claims from going stale while they wait for the rate limit.
+// longestRateWait bounds how long stored claims wait for the rate limit.
+const longestRateWait = time.Second
+
+// rateRoom keeps claims from going stale while they wait for the rate limit. The next run is asked for
+// when half of it is left, which must last until that is stored, or the limit goes unused meanwhile.
 func (w *window) rateRoom(c class) (room, most int) {
 	if w.perSecond == 0 {
 		return math.MaxInt, math.MaxInt
 	}
 	most = max(1, int(float64(w.perSecond)*aheadSpan.Seconds()))
+	if c.ahead() {
+		span := min(2*w.claimTook, longestRateWait)
+		// The other half of the concurrency is left for urgent work.
+		most = max(most, min(int(float64(w.perSecond)*span.Seconds()), w.concurrency/2))
+	}
 	return most - w.waitingUpTo(c), most
 }
 
