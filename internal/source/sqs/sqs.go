@@ -54,7 +54,7 @@ func open(config source.Config) (source.Broker, error) {
 			Timeout:       (longPoll + 10) * time.Second,
 		}
 		c := &connection{settings: settings, web: web, client: sqs.New(sqs.Options{
-			Region: settings.Region, BaseEndpoint: aws.String(queue.Scheme + "://" + queue.Host), Credentials: credentials, HTTPClient: web,
+			Region: settings.Region, BaseEndpoint: aws.String(queue.Scheme + "://" + queue.Host), Credentials: credentials, HTTPClient: boundedClient{web},
 		})}
 		seconds, err := c.sumOf(ctx, types.QueueAttributeNameVisibilityTimeout)
 		if err != nil {
