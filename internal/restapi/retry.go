@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -25,14 +23,9 @@ func RetryRoutes(resender *manage.Resender) Routes {
 		register(s, route{
 			id: "retryMessage", method: http.MethodPost, path: "messages/{id}/retry", status: http.StatusAccepted,
 			summary: "Send a failed delivery again, once however often it is asked. It also takes the right to create messages",
-			needs:   overDelivery("get"), body: schemaNameOf[retryRules](s), maxBody: maxMessageBody,
+			needs:   overDelivery("get"), body: describe[retryRules](s, "RetryRules"), maxBody: maxMessageBody,
 		}, r.retry)
 	}
-}
-
-// schemaNameOf describes a request's body by its Go type.
-func schemaNameOf[T any](s *Server) string {
-	return strings.TrimPrefix(s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "").Ref, schemaPrefix)
 }
 
 type retries struct {

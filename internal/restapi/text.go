@@ -34,7 +34,7 @@ func TextRoutes(has *inventory.Inventory, templates content.Renderer) Routes {
 		}, t.getTemplate)
 		register(s, route{
 			id: "previewTemplate", method: http.MethodPost, path: "templates/{name}/preview", summary: "Render a template, and send nothing",
-			needs: overTemplate, body: schemaNameOf[templateSample](s), maxBody: maxMessageBody,
+			needs: overTemplate, body: describe[templateSample](s, "TemplateSample"), maxBody: maxMessageBody,
 		}, t.previewTemplate)
 		register(s, route{
 			id: "getMessageText", method: http.MethodGet, path: "messages/{id}/text", needs: overDelivery("get"),
