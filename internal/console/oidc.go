@@ -95,7 +95,7 @@ func (c *Console) finishOIDC(w http.ResponseWriter, r *http.Request) {
 	who, err := c.identifyByOIDC(r)
 	var cookies []*http.Cookie
 	if err == nil {
-		cookies, err = c.Sessions.Begin(who, time.Time{})
+		cookies, err = c.Sessions.Begin(session.Holder{User: *who}, time.Time{})
 	}
 	if err != nil {
 		c.failOIDC(w, r, err)

@@ -145,7 +145,8 @@ type consoleLink struct {
 }
 
 func (c callers) link(ctx context.Context, in *linkInput) (*output[consoleLink], error) {
-	ticket := c.sessions.Ticket(callerOf(ctx), session.LinkLifetime, endOfServiceToken(in.Authorization))
+	caller, impersonation := unmasked(callerOf(ctx))
+	ticket := c.sessions.Ticket(caller, impersonation, session.LinkLifetime, endOfServiceToken(in.Authorization))
 	return &output[consoleLink]{consoleLink{session.LinkPath(ticket)}}, nil
 }
 

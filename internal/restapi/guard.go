@@ -81,18 +81,18 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 
 // identify returns whom a request acts as.
 func (g *Guard) identify(request *http.Request) (user.Info, error) {
+	if request.Header.Get("Authorization") == "" && g.Sessions != nil && session.IsOffered(request) {
+		return g.signedIn(request)
+	}
 	caller, err := g.authenticate(request)
 	if err != nil {
 		return nil, err
 	}
-	return g.impersonate(request, caller)
+	return g.impersonate(request.Context(), caller, request.Header)
 }
 
 func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if scheme == "" && g.Sessions != nil && session.IsOffered(request) {
-		return g.signedIn(request)
-	}
 	if scheme == assertion.Scheme {
 		return g.certificates.identify(request.Context(), token)
 	}
@@ -116,15 +116,20 @@ func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 var consoleActions = []string{"cancel", "retry", "preview"}
 
 func (g *Guard) signedIn(request *http.Request) (user.Info, error) {
-	who, err := g.Sessions.Identify(request)
+	holder, err := g.Sessions.Identify(request)
 	switch {
 	case errors.Is(err, session.ErrEnded):
 		return nil, huma.Error401Unauthorized(err.Error())
-	case err == nil && request.Method != http.MethodGet && !slices.Contains(consoleActions, path.Base(request.Pattern)):
+	case err != nil:
+		return nil, err
+	case request.Method != http.MethodGet && !slices.Contains(consoleActions, path.Base(request.Pattern)):
 		return nil, huma.Error403Forbidden("the console's session does not serve for this: send a token")
-	default:
-		return who, err
 	}
+	who, err := g.impersonate(request.Context(), &holder.User, holder.Impersonation)
+	if refusal, refused := errors.AsType[huma.StatusError](err); refused && refusal.GetStatus() == http.StatusForbidden {
+		return nil, huma.Error401Unauthorized("the sign-in has ended: " + refusal.Error())
+	}
+	return who, err
 }
 
 // isPrivate is true over TLS, and on loopback, where a port-forward or a mesh's sidecar arrives.

@@ -1,7 +1,9 @@
 package restapi
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,9 +16,27 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 )
 
-// impersonate returns whom a request's headers ask to act as, under the API server's rules.
-func (g *Guard) impersonate(request *http.Request, caller user.Info) (user.Info, error) {
-	as, needs := impersonated(request.Header)
+// persona is a user whom a caller impersonates.
+type persona struct {
+	user.Info
+	caller user.Info
+	header http.Header
+}
+
+// unmasked returns who really calls, and the headers with which they impersonate, if they do.
+func unmasked(who user.Info) (user.Info, http.Header) {
+	as, isPersona := who.(persona)
+	if !isPersona {
+		return who, nil
+	}
+	header := as.header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return !strings.HasPrefix(name, "Impersonate-") })
+	return as.caller, header
+}
+
+// impersonate returns whom some headers ask to act as, under the API server's rules.
+func (g *Guard) impersonate(ctx context.Context, caller user.Info, header http.Header) (user.Info, error) {
+	as, needs := impersonated(header)
 	if len(needs) == 0 {
 		return caller, nil
 	}
@@ -25,7 +45,7 @@ func (g *Guard) impersonate(request *http.Request, caller user.Info) (user.Info,
 	}
 	for _, need := range needs {
 		need.User, need.Verb, need.ResourceRequest = caller, "impersonate", true
-		decision, _, err := g.rights.Authorize(request.Context(), need)
+		decision, _, err := g.rights.Authorize(ctx, need)
 		if err != nil {
 			return nil, fmt.Errorf("reviewing an impersonation: %w", err)
 		}
@@ -33,7 +53,7 @@ func (g *Guard) impersonate(request *http.Request, caller user.Info) (user.Info,
 			return nil, huma.Error403Forbidden(fmt.Sprintf("%s may not impersonate %s %q", caller.GetName(), need.Resource, need.Name))
 		}
 	}
-	return as, nil
+	return persona{as, caller, header}, nil
 }
 
 // impersonated reads the headers, and lists what the caller must be allowed to impersonate.

@@ -10,7 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/test/harness"
 )
@@ -60,6 +62,24 @@ var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
 		Expect(tenant.SubResource("token").Create(ctx, account, request)).To(Succeed())
 		cookie := sessionCookie(newVisitor(operator).redeem(linkFor(operator, request.Status.Token)))
 		Expect(time.Duration(cookie.MaxAge) * time.Second).To(BeNumerically("~", 5*time.Minute, 5*time.Minute))
+	})
+
+	It("impersonates only whom it was opened as, and only while its user may", func(ctx context.Context) {
+		tenant.Token("pabal-support")
+		support := "system:serviceaccount:" + tenant.Namespace + ":pabal-support"
+		token := tenant.TokenWith(rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"serviceaccounts"}, Verbs: []string{"impersonate"}})
+		var answer reply
+		Eventually(func() reply {
+			answer = newVisitor(operator).do(http.MethodPost, "/v1/caller/link", "", "Authorization", "Bearer "+token, "Impersonate-User", support)
+			return answer
+		}).Should(haveStatus(http.StatusOK))
+		v := newVisitor(operator)
+		Expect(v.redeem(decode[struct{ Path string }](answer).Path)).To(haveStatus(http.StatusNoContent))
+		Expect(decode[caller](v.get("/v1/caller")).Name).To(Equal(support))
+		Expect(decode[caller](signedIn(operator, token).do(http.MethodGet, "/v1/caller", "", "Impersonate-User", support)).Name).NotTo(Equal(support))
+
+		Expect(tenant.DeleteAllOf(ctx, &rbacv1.RoleBinding{}, client.InNamespace(tenant.Namespace))).To(Succeed())
+		Eventually(v.get).WithArguments("/v1/caller").WithTimeout(time.Minute).Should(SatisfyAll(haveStatus(http.StatusUnauthorized), say("may not impersonate")))
 	})
 
 	It("serves neither to send nor to make another link", func() {

@@ -67,18 +67,25 @@ func Open[T any](k *Keeper, purpose Purpose, sealed string) (value T, err error)
 	return opened.Value, nil
 }
 
+// Holder is who has signed in.
+type Holder struct {
+	User user.DefaultInfo `json:"u"`
+	// Impersonation has the headers that say as whom the user acts. The right to that may end before the session does.
+	Impersonation http.Header `json:"a,omitempty"`
+}
+
 // grant is what a ticket and a session both hold.
 type grant struct {
-	User   user.DefaultInfo `json:"u"`
-	Issued time.Time        `json:"i"`
+	Holder
+	Issued time.Time `json:"i"`
 	// NotAfter, if set, is when the credential behind it ends.
 	NotAfter time.Time `json:"n,omitzero"`
 }
 
 // Ticket returns what opens one session for a user. That ends at notAfter at the latest, unless it is zero.
-func (k *Keeper) Ticket(who user.Info, lifetime time.Duration, notAfter time.Time) string {
+func (k *Keeper) Ticket(who user.Info, impersonation http.Header, lifetime time.Duration, notAfter time.Time) string {
 	named := user.DefaultInfo{Name: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
-	return Seal(k, forTicket, grant{User: named, Issued: k.Clock.Now(), NotAfter: notAfter}, min(lifetime, MaxLifetime))
+	return Seal(k, forTicket, grant{Holder: Holder{named, impersonation}, Issued: k.Clock.Now(), NotAfter: notAfter}, min(lifetime, MaxLifetime))
 }
 
 // LinkPath holds a ticket in the fragment, which reaches no server's log.
@@ -93,20 +100,20 @@ func (k *Keeper) Redeem(ctx context.Context, ticket string) ([]*http.Cookie, err
 	if err := k.Ledger.advance(ctx, ticketSpent, granted.User.Name, granted.Issued); err != nil {
 		return nil, err
 	}
-	return k.Begin(&granted.User, granted.NotAfter)
+	return k.Begin(granted.Holder, granted.NotAfter)
 }
 
 // Begin returns the cookies of a new session.
-func (k *Keeper) Begin(who *user.DefaultInfo, notAfter time.Time) ([]*http.Cookie, error) {
+func (k *Keeper) Begin(who Holder, notAfter time.Time) ([]*http.Cookie, error) {
 	now, lifetime := k.Clock.Now(), k.Lifetime
 	if !notAfter.IsZero() {
 		lifetime = min(lifetime, notAfter.Sub(now))
 	}
-	return cookiesFor(Seal(k, forSession, grant{User: *who, Issued: now}, lifetime), lifetime)
+	return cookiesFor(Seal(k, forSession, grant{Holder: who, Issued: now}, lifetime), lifetime)
 }
 
 // Identify returns whose session a request carries.
-func (k *Keeper) Identify(request *http.Request) (user.Info, error) {
+func (k *Keeper) Identify(request *http.Request) (*Holder, error) {
 	granted, err := Open[grant](k, forSession, fromCookies(request))
 	if err != nil {
 		return nil, err
@@ -118,7 +125,7 @@ func (k *Keeper) Identify(request *http.Request) (user.Info, error) {
 	if !granted.Issued.After(ended) {
 		return nil, ErrEnded
 	}
-	return &granted.User, nil
+	return &granted.Holder, nil
 }
 
 // End signs a request's user out of every session, so that no copy of a cookie lives on.
@@ -126,7 +133,7 @@ func (k *Keeper) Identify(request *http.Request) (user.Info, error) {
 func (k *Keeper) End(request *http.Request) ([]*http.Cookie, error) {
 	who, err := k.Identify(request)
 	if err == nil {
-		err = k.Ledger.advance(request.Context(), signedOut, who.GetName(), k.Clock.Now())
+		err = k.Ledger.advance(request.Context(), signedOut, who.User.Name, k.Clock.Now())
 	}
 	if err != nil && !errors.Is(err, ErrEnded) {
 		return nil, err
