@@ -14,7 +14,9 @@ func newVersionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print this program's version",
 		Args:  cobra.NoArgs,
-		Run:   func(command *cobra.Command, _ []string) { fmt.Fprintln(command.OutOrStdout(), "pabal", describeVersion()) },
+		Run: func(command *cobra.Command, _ []string) {
+			fmt.Fprintln(command.OutOrStdout(), "pabal", describeVersion())
+		},
 	}
 }
 
