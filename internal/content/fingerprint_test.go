@@ -1,6 +1,7 @@
 package content_test
 
 import (
+	"bytes"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -17,7 +18,7 @@ var _ = Describe("A fingerprint", func() {
 
 	DescribeTable("tells what asks for the same", func(a, b string, same bool) {
 		stored := content.MessageEntry(specOf(b))
-		Expect(string(content.MessageFingerprint(specOf(a))) == string(content.Fingerprint(&stored))).To(Equal(same))
+		Expect(bytes.Equal(content.MessageFingerprint(specOf(a)), content.Fingerprint(&stored))).To(Equal(same))
 	},
 		Entry("with the defaults spelled out", `"template": "t"`, `"template": "t", "priority": "normal", "variables": {}, "cancel": true`, true),
 		Entry("with variables in another order", `"variables": {"a": 1.0, "b": {"x": "\u0041", "y": 2}}`, `"variables": {"b": {"y": 2, "x": "A"}, "a": 1}`, true),

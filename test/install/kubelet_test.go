@@ -45,7 +45,7 @@ func startPod(home *harness.Tenant, moreEnv ...string) *pod {
 	p := &pod{home: home, addresses: map[string]string{}, scheme: "http"}
 
 	command := exec.Command(harness.Binary())
-	command.Env = append(moreEnv, "KUBECONFIG="+kubeconfigOf(home, template.Spec.ServiceAccountName))
+	command.Env = slices.Concat(moreEnv, []string{"KUBECONFIG=" + kubeconfigOf(home, template.Spec.ServiceAccountName)})
 	var moves []string
 	for _, variable := range container.Env {
 		value := valueOf(home, &container, variable)

@@ -100,7 +100,7 @@ func (t *team) addFans(count int) {
 }
 
 // readKafka adds the source "in", whose topic holds some records.
-func (t *team) readKafka(records ...*kgo.Record) *kfake.Cluster {
+func (t *team) readKafka(records ...*kgo.Record) {
 	GinkgoHelper()
 	kafka := must(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "in")))
 	DeferCleanup(kafka.Close)
@@ -108,5 +108,4 @@ func (t *team) readKafka(records ...*kgo.Record) *kfake.Cluster {
 	defer producer.Close()
 	Expect(producer.ProduceSync(context.Background(), records...).FirstErr()).To(Succeed())
 	t.Add("MessageSource", "in", fmt.Sprintf("kafka: {brokers: [%q], topic: in, group: pabal}", kafka.ListenAddrs()[0]))
-	return kafka
 }

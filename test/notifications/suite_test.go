@@ -114,11 +114,11 @@ func (t *team) addSubscriber(id string, more ...string) {
 func follower(n int) string { return fmt.Sprintf("f%06d", n) }
 
 // addFollowers adds followers of the topic "fans".
-func (t *team) addFollowers(count int, more ...string) {
+func (t *team) addFollowers(count int) {
 	GinkgoHelper()
 	items := make([]string, count)
 	for n := range items {
-		items[n] = "{" + strings.Join(append(more, fmt.Sprintf("id: %s, email: %[1]s@example.com, topics: [fans]", follower(n))), ", ") + "}"
+		items[n] = fmt.Sprintf("{id: %s, email: %[1]s@example.com, topics: [fans]}", follower(n))
 	}
 	for page := range slices.Chunk(items, 1000) {
 		Expect(t.must(http.MethodPost, "subscribers", "items: ["+strings.Join(page, ", ")+"]").Body).To(ContainSubstring(`"failed":[]`))
