@@ -29,8 +29,8 @@ var refusals = []v1alpha1.Outcome{
 
 // expectSound fails unless a send ended in an outcome of its own making: the account turns a panic into Unknown.
 func expectSound(g Gomega, result providers.Result) {
-	g.Expect(result.Outcome).To(Or(BeElementOf(refusals), BeElementOf(
-		v1alpha1.OutcomeAccepted, v1alpha1.OutcomeAwaitingReport, v1alpha1.OutcomeNotReached, v1alpha1.OutcomeUnknown)))
+	g.Expect(result.Outcome).To(Or(BeElementOf(refusals), BeElementOf(reportable), BeElementOf(
+		v1alpha1.OutcomeNotReached, v1alpha1.OutcomeOutage, v1alpha1.OutcomeUnknown)))
 	g.Expect(result.Detail).NotTo(HavePrefix("The provider's code failed"))
 	g.Expect(result.RetryAfter).To(BeNumerically(">=", 0))
 }

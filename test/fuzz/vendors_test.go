@@ -143,6 +143,7 @@ func FuzzReports(f *testing.F) {
 		vendors, genuine = append(vendors, v), append(genuine, callback)
 	}
 	f.Fuzz(func(t *testing.T, which uint8, body []byte) {
+		RegisterTestingT(t) // For the fakes, which assert as they sign.
 		g, v, callback := NewWithT(t), vendors[int(which)%len(vendors)], genuine[int(which)%len(vendors)]
 		if signing, signs := v.fake.(conformance.Signing); signs {
 			reports, _ := v.ParseReports(t.Context(), signing.Forge(v.signed(callback, body)))

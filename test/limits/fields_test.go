@@ -138,6 +138,14 @@ var _ = Describe("A subscriber", func() {
 		expectRESTEdge("POST subscribers/kim/token", "ttl", 24*60, number(`{"ttl": "%dm"}`))
 	})
 
+	It("keeps the 20 devices that registered last", func() {
+		for n := range 21 {
+			Expect(call(fmt.Sprint("PUT subscribers/kim/devices/phone-", n), `{"platform": "fcm"}`)).To(beTaken())
+			Expect(strings.Count(call("GET subscribers/kim", "").Body, `"phone-`)).To(Equal(min(n+1, 20)))
+		}
+		Expect(call("GET subscribers/kim", "").Body).NotTo(ContainSubstring(`"phone-0"`))
+	})
+
 	It("has inbox items of at most 16 KiB, and lists at most 100", func() {
 		item := text(`{"channel": "inapp", "to": "kim", "content": {"body": "%s"}}`)
 		Expect(fateOf(item(16*kib), item(16*kib+1))).To(HaveExactElements(
@@ -146,4 +154,10 @@ var _ = Describe("A subscriber", func() {
 		Expect(mustFetch(http.MethodGet, page(100), passOfKim(), "")).To(beTaken())
 		Expect(mustFetch(http.MethodGet, page(101), passOfKim(), "")).To(And(Not(beTaken()), HaveField("Body", ContainSubstring("100"))))
 	})
+})
+
+var _ = It("The operator refuses more than 256 shards", func() {
+	output, err := team.Command("operator", "--shards=257").CombinedOutput()
+	Expect(err).To(HaveOccurred())
+	Expect(string(output)).To(ContainSubstring("from 1 to 256"))
 })
