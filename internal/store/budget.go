@@ -44,9 +44,11 @@ type Budget struct {
 	// answers counts once more the part that HistoryQueries take.
 	answers *Budget
 
-	mu       sync.Mutex
-	slot     int64
-	total    Usage
+	mu    sync.Mutex
+	slot  int64
+	total Usage
+	// reserved is the sum of the accounts'.
+	reserved int64
 	accounts map[string]*account
 }
 
@@ -61,6 +63,8 @@ func (u Usage) sum() int64 { return u.Live + u.History }
 type account struct {
 	Usage
 	slots [historySlots]int64
+	// reserved is for the writes that its queued work has yet to make.
+	reserved int64
 }
 
 // NewBudget returns an unspent budget of limit bytes.
@@ -102,6 +106,17 @@ func (b *Budget) Replace(namespace string, before, after int64) {
 	}
 }
 
+// Reserve changes the room that is kept for sending what a namespace has stored. Only intake heeds
+// it: were intake to outrun sending, the backlog would otherwise have to wait for a compaction.
+func (b *Budget) Reserve(namespace string, change int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if a := b.accounts[namespace]; a != nil {
+		a.reserved += change
+		b.reserved += change
+	}
+}
+
 // Admits reports whether a namespace may store more work of a priority.
 func (b *Budget) Admits(namespace string, priority v1alpha1.Priority) bool {
 	b.mu.Lock()
@@ -110,7 +125,11 @@ func (b *Budget) Admits(namespace string, priority v1alpha1.Priority) bool {
 	if priority == v1alpha1.PriorityCritical {
 		return b.within(namespace, sendingFair, 100)
 	}
-	return b.within(namespace, intakeOpen, intakeFair)
+	var own int64
+	if a := b.accounts[namespace]; a != nil {
+		own = a.reserved
+	}
+	return b.total.sum()+b.reserved < b.percent(intakeOpen) || b.withinShare(namespace, intakeFair, own)
 }
 
 // LetsSend reports whether a namespace's batches may be claimed. Messages and critical work always may.
@@ -151,12 +170,13 @@ func (b *Budget) Usage() (limit int64, spent Usage) {
 }
 
 func (b *Budget) within(namespace string, open, fair int64) bool {
-	if b.total.sum() < b.percent(open) {
-		return true
-	}
+	return b.total.sum() < b.percent(open) || b.withinShare(namespace, fair, 0)
+}
+
+func (b *Budget) withinShare(namespace string, fair, reserved int64) bool {
 	// One share more than there are namespaces, so that a newcomer finds one.
 	share := b.percent(fair) / int64(len(b.accounts)+1)
-	return b.total.sum() < b.percent(fair) && b.usage(namespace).sum() < share
+	return b.total.sum()+reserved < b.percent(fair) && b.usage(namespace).sum()+reserved < share
 }
 
 func (b *Budget) usage(namespace string) Usage {

@@ -38,6 +38,17 @@ var _ = Describe("a budget of 1,000 bytes", func() {
 		Expect(spent()).To(BeZero())
 	})
 
+	It("stops intake while there is still room to send the backlog, and only that of its namespace", func() {
+		budget.Replace("bulk", 0, 200)
+		budget.Reserve("bulk", 700)
+		Expect(budget.Admits("bulk", normal)).To(BeFalse())
+		Expect(budget.LetsSend("bulk")).To(BeTrue())
+		Expect(budget.Admits("bulk", critical)).To(BeTrue())
+		Expect(budget.Admits("other", normal)).To(BeTrue())
+		budget.Reserve("bulk", -700)
+		Expect(budget.Admits("bulk", normal)).To(BeTrue())
+	})
+
 	It("stops a bulk sender's intake first, then its sending, and leaves room for others and for critical work", func() {
 		budget.Replace("bulk", 0, 100)
 		budget.Replace("bulk", 590, 590)

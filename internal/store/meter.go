@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
 
 const (
@@ -20,22 +22,27 @@ const (
 // it. Every replica therefore counts the same.
 func (b *Budget) Meter() toolscache.ResourceEventHandler {
 	// An informer calls one handler from one goroutine.
-	sizes := map[types.UID]int64{}
+	type charges struct{ size, reserved int64 }
+	charged := map[types.UID]charges{}
 	charge := func(object client.Object) {
-		size := SizeOf(object)
-		b.Replace(object.GetNamespace(), sizes[object.GetUID()], size)
-		sizes[object.GetUID()] = size
+		before, size := charged[object.GetUID()], SizeOf(object)
+		after := charges{size, size * writesAhead(object)}
+		b.Replace(object.GetNamespace(), before.size, after.size)
+		b.Reserve(object.GetNamespace(), after.reserved-before.reserved)
+		charged[object.GetUID()] = after
 	}
 	release := func(object client.Object) {
-		b.Replace(object.GetNamespace(), sizes[object.GetUID()], 0)
-		delete(sizes, object.GetUID())
+		before := charged[object.GetUID()]
+		b.Reserve(object.GetNamespace(), -before.reserved)
+		b.Replace(object.GetNamespace(), before.size, 0)
+		delete(charged, object.GetUID())
 	}
 	return toolscache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(added any, initial bool) {
 			object := added.(client.Object)
 			charge(object)
 			if initial && time.Since(object.GetCreationTimestamp().Time) < historyWindow {
-				size := sizes[object.GetUID()] * (usualVersions - 1)
+				size := charged[object.GetUID()].size * (usualVersions - 1)
 				b.Replace(object.GetNamespace(), size, size)
 			}
 		},
@@ -55,6 +62,25 @@ func (b *Budget) Meter() toolscache.ResourceEventHandler {
 			release(deleted.(client.Object))
 		},
 	}
+}
+
+// writesAhead is how often an object is about to be stored again. One that waits for
+// something other than its turn may do so for days, and has no room kept for it.
+func writesAhead(object client.Object) int64 {
+	var phase v1alpha1.Phase
+	var reason v1alpha1.Reason
+	switch typed := object.(type) {
+	case *v1alpha1.Message:
+		phase, reason = typed.Status.Phase, typed.Status.Reason
+	case *v1alpha1.MessageBatch:
+		phase, reason = typed.Status.Phase, typed.Status.Reason
+	default:
+		return 0
+	}
+	if phase.Finished() || (reason != "" && reason != v1alpha1.ReasonStoreFull) {
+		return 0
+	}
+	return usualVersions - 1
 }
 
 // SizeOf is about how many bytes one version of an object takes in etcd.
