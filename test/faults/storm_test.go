@@ -121,14 +121,14 @@ func (s *storm) blow(ctx context.Context, letters int) {
 		part := fault.part(victim)
 		part.Lock()
 		// A fault should meet sends under way. If none come, the audit will say what is stuck.
-		s.await(ctx, func() bool { return s.vendor.heard.Load() >= int64(max(n/2, n-mostBehind)*letters/len(plan)) })
+		s.await(ctx, 10*time.Second, func() bool { return s.vendor.heard.Load() >= int64(max(n/2, n-mostBehind)*letters/len(plan)) })
 		requests := s.vendor.requests.Load()
 		steps := s.timetable[n*stepsPerFault:][:stepsPerFault]
 		close(steps[0])
 		ending.Go(func() { steps[1:].release() })
 		next := time.After(stepsPerFault * stepLength)
 		underWay := s.random.Int64N(int64(letters/len(plan)/10 + 1))
-		s.await(ctx, func() bool { return s.vendor.requests.Load() > requests+underWay })
+		s.await(ctx, 3*time.Second, func() bool { return s.vendor.requests.Load() > requests+underWay })
 
 		GinkgoWriter.Printf("%s fault %d: %s for %s\n", time.Now().Format(time.StampMilli), n+1, fault.name, length.Round(time.Millisecond))
 		end := fault.cause(victim)
@@ -143,9 +143,9 @@ func (s *storm) blow(ctx context.Context, letters int) {
 	}
 }
 
-// await gives up after a while, since the load may be waiting for a step that has yet to come.
-func (*storm) await(ctx context.Context, holds func() bool) {
-	_ = wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) { return holds(), nil })
+// await gives up after a while, so that some faults also fall within the recovery from others.
+func (*storm) await(ctx context.Context, atMost time.Duration, holds func() bool) {
+	_ = wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, atMost, true, func(context.Context) (bool, error) { return holds(), nil })
 }
 
 func (s *storm) String() string {

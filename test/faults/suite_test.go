@@ -41,7 +41,9 @@ type site struct {
 
 func newSite(seed uint64) *site {
 	cluster, postgres := harness.StartCluster(), harness.StartPostgres()
-	s := &site{Tenant: cluster.NewTenant(), postgres: postgres, database: postgres.NewDatabase()}
+	// Not NewTenant, which would delete a long run's objects one by one.
+	tenant := &harness.Tenant{Cluster: cluster, Namespace: "default"}
+	s := &site{Tenant: tenant, postgres: postgres, database: postgres.NewDatabase()}
 	s.token = s.Token("pabal-admin")
 	s.fleet = startFleet(cluster, s.database)
 	s.vendor = startVendor(seed, s.fleet)

@@ -19,6 +19,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/internal/store"
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
@@ -37,8 +39,7 @@ type caller struct {
 	firstID           string
 }
 
-func newCaller(cluster *harness.Cluster, operator *harness.Operator, priority v1alpha1.Priority) *caller {
-	tenant := cluster.NewTenant()
+func newCaller(tenant *harness.Tenant, operator *harness.Operator, priority v1alpha1.Priority) *caller {
 	return &caller{
 		Tenant: tenant, url: operator.APIURL + "/v1/namespaces/" + tenant.Namespace + "/messages", token: tenant.Token("pabal-sender"),
 		priority: priority, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}, answers: map[int]int{},
@@ -47,26 +48,14 @@ func newCaller(cluster *harness.Cluster, operator *harness.Operator, priority v1
 
 // flood asks again as soon as it is answered, and pays no heed to Retry-After.
 func (c *caller) flood(ctx context.Context) {
-	defer GinkgoRecover()
 	for ctx.Err() == nil {
 		c.send()
 	}
 }
 
-// probe keeps its pace however slow an answer is, so that a stall cannot hide between two messages.
-func (c *caller) probe(ctx context.Context) {
-	var sending sync.WaitGroup
-	defer sending.Wait()
-	for ; ctx.Err() == nil; time.Sleep(probeEvery) {
-		sending.Go(func() {
-			defer GinkgoRecover()
-			c.send()
-		})
-	}
-}
-
 // send posts a short email with a link of its own. Its subject is its priority and the time.
 func (c *caller) send() {
+	defer GinkgoRecover()
 	response, text := c.do(http.MethodPost, c.url, fmt.Sprintf(
 		`{"channel": "email", "to": "user%d@example.com", "priority": %q, "content": {"subject": "%[2]s %[3]s", "body": "Your order has shipped. Follow it at https://shop.example.com/orders/%s"}}`,
 		c.sent.Add(1), c.priority, time.Since(began), rand.Text()))
@@ -108,6 +97,14 @@ func (c *caller) lookUp(id string) (found v1alpha1.Delivery) {
 	Expect(response.status).To(Equal(http.StatusOK), string(text))
 	Expect(json.Unmarshal(text, &found)).To(Succeed())
 	return found
+}
+
+// getFirst asks the cluster for the object of the first message that was accepted.
+func (c *caller) getFirst() error {
+	id, err := delivery.ParseID(c.firstID)
+	Expect(err).NotTo(HaveOccurred())
+	key := store.KeyFor(c.Namespace, id)
+	return c.Get(context.Background(), key.ObjectKey, key.Kind.New())
 }
 
 func (c *caller) count(status int) int {

@@ -49,6 +49,7 @@ func newGauges(cluster *harness.Cluster, operator *harness.Operator, noisy *call
 	g := &gauges{etcdURL: cluster.Environment.ControlPlane.Etcd.URL.JoinPath("metrics").String(), operatorURL: operator.MetricsURL, noisy: noisy, vendor: vendor}
 	g.budget, g.etcdBefore = scrape(g.operatorURL)("pabal_store_budget_bytes"), scrape(g.etcdURL)("etcd_mvcc_db_total_size_in_bytes")
 	g.began = time.Now()
+	g.read()
 	return g
 }
 
@@ -86,11 +87,13 @@ func (g *gauges) full() int {
 }
 
 // enough reports whether the flood has gone on for long enough.
-func (g *gauges) enough() bool {
+func (g *gauges) enough(probes int) bool {
 	if *duration > 0 {
 		return g.last().at >= *duration
 	}
-	return g.last().at > patience || (g.full() >= 0 && len(g.readings) > g.full()+shortReadings)
+	// The first 429 may be for a backlog. Only once that is sent is the store full enough for early deletion.
+	const tight = 0.7
+	return g.last().at > 2*patience || (probes == shortProbes && g.last().values[charged] >= tight*g.budget)
 }
 
 // peak is the highest value between two shares of the run's time.

@@ -17,12 +17,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
 var (
-	duration = flag.Duration("duration", 0, "how long to flood, with checks of time and memory; 0 stops soon after the first 429")
+	duration = flag.Duration("duration", 0, "how long to flood, with checks of time and memory; 0 stops once the store is full")
 	budget   = flag.String("store-budget", "8Mi", `the operator's flag, or "" for its default`)
 )
 
@@ -32,8 +31,8 @@ const (
 	promptly   = time.Second
 	patience   = 3 * time.Minute
 	flatEnough = 1.15
-	// shortReadings is how many a short run takes after the first 429.
-	shortReadings = 8
+	// shortProbes is how many critical messages a short run sends. On a slow machine more would fill its small budget.
+	shortProbes = 8
 )
 
 func TestOverload(t *testing.T) {
@@ -60,7 +59,9 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 		vendor = startVendor()
 		// The two namespaces share the provider too.
 		cluster.Tenant(harness.OperatorNamespace).AddProvider("gateway", fmt.Sprintf("channels: [email], sharedWith: {}, webhook: {url: %q}", vendor.url))
-		noisy, quiet = newCaller(cluster, operator, v1alpha1.PriorityNormal), newCaller(cluster, operator, v1alpha1.PriorityCritical)
+		// Not NewTenant, which would delete a long run's objects one by one.
+		noisy = newCaller(&harness.Tenant{Cluster: cluster, Namespace: "default"}, operator, v1alpha1.PriorityNormal)
+		quiet = newCaller(cluster.NewTenant(), operator, v1alpha1.PriorityCritical)
 		gauges = newGauges(cluster, operator, noisy, vendor)
 
 		flooding, stop := context.WithCancel(ctx)
@@ -70,9 +71,13 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 		for range callers {
 			running.Go(func() { noisy.flood(flooding) })
 		}
-		running.Go(func() { quiet.probe(flooding) })
-		for gauges.read(); !gauges.enough(); gauges.read() {
-			time.Sleep(probeEvery)
+		// The pace does not wait for answers, so a stall cannot hide between two messages.
+		for probes := 0; !gauges.enough(probes); time.Sleep(probeEvery) {
+			if *duration > 0 || (gauges.full() >= 0 && probes < shortProbes) {
+				probes++
+				running.Go(quiet.send)
+			}
+			gauges.read()
 		}
 		stop()
 		running.Wait()
@@ -105,21 +110,12 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 	})
 
 	It("deletes finished objects long before their time, and still answers for them", func() {
-		id, err := delivery.ParseID(noisy.firstID)
-		Expect(err).NotTo(HaveOccurred())
-		Eventually(func() error {
-			if id.InBatch {
-				_, err = noisy.BatchStatus(id.Name)()
-			} else {
-				_, err = noisy.MessageStatus(id.Name)()
-			}
-			return err
-		}, patience).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		Eventually(noisy.getFirst, patience).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 		Expect(noisy.lookUp(noisy.firstID)).To(harness.BeAccepted())
 	})
 
 	It("leaves the other namespace's finished objects alone", func() {
-		Expect(quiet.MessageStatus(quiet.firstID)()).To(harness.BeAccepted())
+		Expect(quiet.getFirst()).To(Succeed())
 	})
 
 	// What follows depends on the machine, and on a run that is long enough to level off.
