@@ -130,6 +130,9 @@ var _ = Describe("the schema", func() {
 	It("takes every sample as it is", func(ctx context.Context) {
 		applied := 0
 		Expect(filepath.WalkDir(filepath.Join(harness.Root(), "config", "samples"), func(path string, _ fs.DirEntry, err error) error {
+			if filepath.Base(path) == "overlays" {
+				return fs.SkipDir // The specs of installing give those to Kustomize.
+			}
 			if err != nil || filepath.Ext(path) != ".yaml" {
 				return err
 			}
