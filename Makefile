@@ -2,6 +2,8 @@ BIN := $(CURDIR)/bin
 CONTROLPLANE := $(BIN)/controlplane
 KUBERNETES_VERSION := $(shell sed -n 's/.*k8s.io\/kubernetes \(v[0-9.]*\)$$/\1/p' hack/controlplane/go.mod)
 IMAGE ?= pabal:dev
+# The end-to-end suites spend much of their time waiting, so even two cores are better used by four.
+SUITES_AT_ONCE ?= 4
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 HOST := $(shell go env GOHOSTOS)-$(shell go env GOHOSTARCH)
@@ -24,7 +26,7 @@ run: controlplane build ## Start a control plane, the operator and a sandbox, an
 
 .PHONY: test
 test: controlplane promtool packaging postgres rabbitmq chromium build ## Run every test.
-	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m ./...
+	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 20m -p $(SUITES_AT_ONCE) ./...
 
 .PHONY: faults
 faults: controlplane postgres build ## Send a million deliveries through 100 faults, and audit them.
