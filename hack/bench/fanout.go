@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -123,7 +124,18 @@ func (r *rig) prepareFanOut(ctx context.Context, count int) (send func() error, 
 			err := r.kube.Get(ctx, client.ObjectKeyFromObject(object), object)
 			return object.Status.Phase.Finished(), err
 		})
-	}, r.addFollowers(ctx, count)
+	}, errors.Join(r.addFollowers(ctx, count), r.settleDatabase(ctx))
+}
+
+// settleDatabase does at once what Postgres would do in the minutes after an import, so that it is not timed with the fan-out.
+func (r *rig) settleDatabase(ctx context.Context) error {
+	database, err := pgx.Connect(ctx, r.databaseURL)
+	if err != nil {
+		return err
+	}
+	_, vacuumErr := database.Exec(ctx, "VACUUM ANALYZE subscribers, members")
+	_, checkpointErr := database.Exec(ctx, "CHECKPOINT")
+	return errors.Join(vacuumErr, checkpointErr, database.Close(ctx))
 }
 
 func hearers(followers int) int { return followers - followers/optOutEvery }

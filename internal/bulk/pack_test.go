@@ -29,7 +29,7 @@ func noise(random *rand.Rand, length int) string {
 
 var _ = Describe("Packing", func() {
 	It("keeps every entry, in order, within the limits, however the rows compress", func() {
-		random, p := seeded(), content.NewPacker[int]()
+		random, p := seeded(), content.NewPacker[int](content.PackedTarget)
 		var in, out [][]byte
 		var rows []int
 		cut := func() {

@@ -48,7 +48,7 @@ func (p *Plan) Store(ctx context.Context, tracker *Tracker) error {
 	if err != nil {
 		return err
 	}
-	w := &writer{Plan: p, tracker: tracker, packer: content.NewPacker[int](), stored: skip}
+	w := &writer{Plan: p, tracker: tracker, packer: content.NewPacker[int](content.PackedTarget), stored: skip}
 	if skip > 0 {
 		w.next = tracker.newest.number + 1
 	}

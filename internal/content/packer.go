@@ -22,11 +22,11 @@ type Packer[T any] struct {
 	ends    []int
 	origins []T
 	// fits is how many bytes of lines are expected to compress to just under the target.
-	fits int
+	fits, target int
 }
 
-// NewPacker returns an empty packer.
-func NewPacker[T any]() *Packer[T] { return &Packer[T]{fits: maxUnpacked} }
+// NewPacker returns an empty packer whose batches compress to at most target bytes.
+func NewPacker[T any](target int) *Packer[T] { return &Packer[T]{target: target, fits: maxUnpacked} }
 
 // Added takes Lines back, longer by one entry.
 func (p *Packer[T]) Added(lines []byte, origin T) {
@@ -49,9 +49,9 @@ func (p *Packer[T]) Cut() (packed []byte, origins []T) {
 		count = max(1, fitting)
 		size := p.ends[count-1]
 		packed = Compress(p.Lines[:size])
-		const aim = PackedTarget * 95 / 100
+		aim := int64(p.target) * 95 / 100
 		p.fits = int(min(maxUnpacked, int64(size)*aim/int64(len(packed))))
-		if len(packed) > PackedTarget && count > 1 {
+		if len(packed) > p.target && count > 1 {
 			continue
 		}
 

@@ -2,8 +2,8 @@ package store
 
 import "sync"
 
-// recentBytes is about eight batches of short entries.
-const recentBytes = 4 << 20
+// recentBytes is about ten batches of short entries.
+const recentBytes = 5 << 20
 
 // recentEntries keeps the entries that were decoded last from being collected.
 // A batch is looked at in bursts: when it arrives, and from its claim to its archiving.

@@ -35,7 +35,7 @@ var _ = Describe("A Notification to a topic", func() {
 		name := t.notify("type: post, to: {topic: fans}")
 		Eventually(t.status(name)).Should(SatisfyAll(
 			beIn(v1alpha1.PhaseSending, ""), count("Audience", followers), HaveField("Sent", BeNumerically(">", 0)),
-			HaveField("Handled", SatisfyAll(BeNumerically(">", 8000), BeNumerically("<", followers))),
+			HaveField("Handled", SatisfyAll(BeNumerically(">", 5000), BeNumerically("<", followers))),
 		))
 
 		t.Edit("Notification", name, "spec: {suspend: true}")

@@ -1,6 +1,7 @@
 package fanout
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -105,23 +106,28 @@ func (p *pass) packLot(l lot, sends []*send) error {
 		defaults.Priority = v1alpha1.PriorityCritical
 	}
 
-	packer := content.NewPacker[*send]()
+	// A page that only just passes the usual size stays one batch, since each costs five writes.
+	packer := content.NewPacker[*send](content.PackedTarget * 3 / 2)
 	cut := func() {
 		packed, sends := packer.Cut()
 		p.batches = append(p.batches, &batch{lot: l, sends: sends, object: &v1alpha1.MessageBatch{
 			ObjectMeta: p.batchMeta(l.event), Spec: v1alpha1.MessageBatchSpec{DeliverySpec: defaults, EntriesGzip: packed},
 		}})
 	}
+	var line content.Line
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	for _, s := range sends {
 		entry := s.entry(l.event != nil)
 		if s.listed() {
 			p.list(s, entry)
 		}
-		line, err := json.Marshal(&content.Line{MessageSpec: *entry, Traceparent: s.takeTraceparent()})
-		if err != nil {
+		line = content.Line{MessageSpec: *entry, Traceparent: s.takeTraceparent()}
+		text.Reset()
+		if err := encoder.Encode(&line); err != nil {
 			return err
 		}
-		for packer.Added(append(append(packer.Lines, line...), '\n'), s); packer.Full(); {
+		for packer.Added(append(packer.Lines, text.Bytes()...), s); packer.Full(); {
 			cut()
 		}
 	}
@@ -154,10 +160,8 @@ func (s *send) entry(batchHasCommon bool) *v1alpha1.MessageSpec {
 	if !batchHasCommon {
 		entry.DeliverySpec, variables = s.common(), variablesOf(s.events, s.kind.usage.Digest)
 	}
-	if s.kind.usage.Subscriber {
-		variables = variables.withSubscriber(&s.person.Subscriber)
-	}
-	entry.Subscriber, entry.Locale, entry.Provider, entry.Device, entry.Variables = s.subscriber, s.person.Locale, s.Provider, s.device, variables.values()
+	entry.Variables = variables.withSubscriber(&s.person.Subscriber, &s.kind.usage)
+	entry.Subscriber, entry.Locale, entry.Provider, entry.Device = s.subscriber, s.person.Locale, s.Provider, s.device
 	return entry
 }
 

@@ -28,7 +28,7 @@ func (p *pass) list(s *send, entry *v1alpha1.MessageSpec) {
 	var earlier []string
 	events := shown(s.events, true)
 	for _, e := range slices.Backward(events[:len(events)-1]) {
-		variables := e.shownFields().withSubscriber(&s.person.Subscriber).values()
+		variables := e.shownFields().withSubscriber(&s.person.Subscriber, &s.kind.usage)
 		if own, err := p.Templates.Render(p.namespace, entry.Template, s.Channel, entry.Locale, variables); err == nil {
 			earlier = append(earlier, own.Body)
 		}

@@ -3,11 +3,11 @@ package fanout
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/content/templates"
 )
 
 // What a template is shown of a digest. Its counts are of the whole.
@@ -102,12 +102,28 @@ func variablesOf(events []*event, usesDigest bool) fields {
 	return members
 }
 
-// withSubscriber adds what a template is given of the person.
-func (f fields) withSubscriber(s *v1alpha1.Subscriber) fields {
-	members := make(fields, len(f)+1)
-	maps.Copy(members, f)
-	members["subscriber"] = encode(v1alpha1.Subscriber{
-		ID: s.ID, Email: s.Email, Phone: s.Phone, Locale: s.Locale, Timezone: s.Timezone, Attributes: s.Attributes,
-	})
-	return members
+// withSubscriber adds what a template reads of the person. The rest would be a third of a batch's bytes.
+func (f fields) withSubscriber(s *v1alpha1.Subscriber, usage *templates.Usage) *v1alpha1.Values {
+	if !usage.Subscriber {
+		return f.values()
+	}
+	read := func(field, value string) string {
+		if usage.ReadsSubscriber(field) {
+			return value
+		}
+		return ""
+	}
+	given := v1alpha1.Subscriber{
+		ID: read("id", s.ID), Email: read("email", s.Email), Phone: read("phone", s.Phone), Locale: read("locale", s.Locale), Timezone: read("timezone", s.Timezone),
+	}
+	if usage.ReadsSubscriber("attributes") {
+		given.Attributes = s.Attributes
+	}
+	if len(f) == 0 {
+		return &v1alpha1.Values{Raw: encode(struct {
+			Subscriber *v1alpha1.Subscriber `json:"subscriber"`
+		}{&given})}
+	}
+	f["subscriber"] = encode(&given)
+	return f.values()
 }

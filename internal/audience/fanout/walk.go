@@ -20,7 +20,7 @@ const (
 	// firstPage is small, so that the first message leaves soon.
 	firstPage = 100
 	// window is how many deliveries may wait for the sender on a channel before no more are made.
-	window = 8 * v1alpha1.MaxBatchEntries
+	window = 5 * v1alpha1.MaxBatchEntries
 )
 
 var priorities = v1alpha1.Priorities()

@@ -1,7 +1,9 @@
 package templates
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
@@ -12,6 +14,23 @@ type Usage struct {
 	Digest, Subscriber bool
 
 	channels []v1alpha1.Channel
+	// subscriberFields has "" if the subscriber is used other than by naming a field.
+	subscriberFields []string
+}
+
+// ReadsSubscriber reports whether the template may read a field of the variable subscriber.
+func (u *Usage) ReadsSubscriber(field string) bool {
+	return slices.Contains(u.subscriberFields, field) || slices.Contains(u.subscriberFields, "")
+}
+
+// subscriberField also matches the word in plain text, which only gathers more than is needed.
+var subscriberField = regexp.MustCompile(`\bsubscriber\b(?:\.(id|email|phone|locale|timezone|attributes)\b)?`)
+
+func subscriberFieldsIn(source string) (fields []string) {
+	for _, match := range subscriberField.FindAllStringSubmatch(source, -1) {
+		fields = append(fields, match[1])
+	}
+	return fields
 }
 
 // Serves reports whether the template has a variant for a channel.
@@ -21,19 +40,20 @@ func (u *Usage) Serves(channel v1alpha1.Channel) bool { return slices.Contains(u
 func (l *Library) Usage(namespace, name string) (usage Usage, err error) {
 	chain, err := l.withLayouts(namespace, name)
 	for i, t := range chain {
-		usage.note(t.required)
+		usage.note(t.required, subscriberFieldsIn(strings.Join(t.required, " ")))
 		for channel, variants := range t.variants {
 			if i == 0 {
 				usage.channels = append(usage.channels, channel)
 			}
 			for _, v := range variants {
-				usage.note(v.names)
+				usage.note(v.names, v.subscriberFields)
 			}
 		}
 	}
 	return usage, err
 }
 
-func (u *Usage) note(names []string) {
-	u.Digest, u.Subscriber = u.Digest || slices.Contains(names, "digest"), u.Subscriber || slices.Contains(names, "subscriber")
+func (u *Usage) note(names, subscriberFields []string) {
+	u.subscriberFields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.subscriberFields, subscriberFields))))
+	u.Digest, u.Subscriber = u.Digest || slices.Contains(names, "digest"), len(u.subscriberFields) > 0
 }

@@ -20,6 +20,8 @@ type variant struct {
 	alimtalk                 *alimtalk
 	// names lists the variables that any field may read.
 	names []string
+	// subscriberFields are those of the variable subscriber that it may read.
+	subscriberFields []string
 }
 
 // alimtalk is the compiled form of v1alpha1.Alimtalk.
@@ -69,6 +71,9 @@ func (c *variantCompiler) field(name, source string, format *format) *field {
 	var f *field
 	if f, c.err = compileField(c.variant.label+", "+name, source, format, &c.variant.locale); c.err == nil {
 		c.variant.names = append(c.variant.names, f.program.names...)
+		if slices.Contains(f.program.names, "subscriber") {
+			c.variant.subscriberFields = append(c.variant.subscriberFields, subscriberFieldsIn(source)...)
+		}
 	}
 	return f
 }
