@@ -23,6 +23,8 @@ type MessageSourcesGetter interface {
 type MessageSourceInterface interface {
 	Create(ctx context.Context, messageSource *apiv1alpha1.MessageSource, opts v1.CreateOptions) (*apiv1alpha1.MessageSource, error)
 	Update(ctx context.Context, messageSource *apiv1alpha1.MessageSource, opts v1.UpdateOptions) (*apiv1alpha1.MessageSource, error)
+	// Add a +genclient:noStatus comment above the type to avoid generating UpdateStatus().
+	UpdateStatus(ctx context.Context, messageSource *apiv1alpha1.MessageSource, opts v1.UpdateOptions) (*apiv1alpha1.MessageSource, error)
 	Delete(ctx context.Context, name string, opts v1.DeleteOptions) error
 	DeleteCollection(ctx context.Context, opts v1.DeleteOptions, listOpts v1.ListOptions) error
 	Get(ctx context.Context, name string, opts v1.GetOptions) (*apiv1alpha1.MessageSource, error)
