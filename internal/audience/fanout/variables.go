@@ -102,7 +102,7 @@ func variablesOf(events []*event, usesDigest bool) fields {
 	return members
 }
 
-// withSubscriber adds what a template reads of the person. The rest would be a third of a batch's bytes.
+// withSubscriber adds what a template reads of the person. The rest would be stored again with each write of the batch.
 func (f fields) withSubscriber(s *v1alpha1.Subscriber, usage *templates.Usage) *v1alpha1.Values {
 	if !usage.Subscriber {
 		return f.values()
