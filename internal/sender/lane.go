@@ -129,11 +129,14 @@ func (s *Sender) nextTicket(l *lane, now time.Time) *ticket {
 // yieldFor is how long after its claim a send of a batch gives way to critical ones.
 const yieldFor = 500 * time.Millisecond
 
-// hasSlotFor keeps a batch from starting more while a critical claim is being stored.
-// That leaves it a slot, and on a busy machine the processor for its write.
+// hasSlotFor keeps a slot for each critical claim that is being stored. At first a batch
+// starts nothing at all meanwhile, which on a busy machine leaves the processor to that write.
 func (l *lane) hasSlotFor(c class, t *ticket, now time.Time) bool {
-	yields := c == classAhead && l.window.waiting[classCritical] > 0 && now.Before(t.run.startBy.Add(yieldFor-startWithin))
-	return !yields && l.window.inFlight < l.window.concurrency
+	free, critical := l.window.concurrency-l.window.inFlight, l.window.waiting[classCritical]
+	if c != classAhead || critical == 0 {
+		return free > 0
+	}
+	return free > critical && !now.Before(t.run.startBy.Add(yieldFor-startWithin))
 }
 
 // grantNext lets the route whose turn it is claim what the lane has room for.

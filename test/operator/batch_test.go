@@ -109,7 +109,8 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 	})
 
 	It("lets a critical Message take the next free slot, before what is claimed ahead", func() {
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 2")
+		// With one slot, the order of arrivals is the order in which the sends began.
+		team.AddProvider("agency", receiver.Provider()+", concurrency: 1")
 		gate := make(chan struct{})
 		receiver.Answer(func(harness.Arrival) int {
 			if receiver.Count() > 300 {
@@ -125,7 +126,7 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 		}, BeEquivalentTo(1001)), "the operator has seen it")
 		close(gate)
 		Eventually(status).Should(HaveField("Phase", sent))
-		Expect(slices.Index(receiver.IDs(), "code")).To(BeNumerically("~", 302, 4))
+		Expect(slices.Index(receiver.IDs(), "code")).To(Equal(301))
 	})
 
 	It("claims nothing ahead under Fail", func() {
