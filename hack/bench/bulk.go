@@ -84,7 +84,7 @@ func (r *rig) bulkRate(ctx context.Context, provider v1alpha1.ChannelProviderSpe
 	if err != nil {
 		return 0, err
 	}
-	return r.receiver.rate(ctx, count, send)
+	return r.receiver.rate(ctx, count, r.costed(count, send))
 }
 
 func bulkHTTP(ctx context.Context, r *rig) (m measurement, err error) {

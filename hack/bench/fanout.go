@@ -151,7 +151,7 @@ func fanOut(ctx context.Context, r *rig) (m measurement, err error) {
 		return m, err
 	}
 	began := time.Now()
-	if err := send(); err != nil {
+	if err := r.costed(hearers(count), send)(); err != nil {
 		return m, err
 	}
 	m.pabal = float64(hearers(count)) / time.Since(began).Seconds()

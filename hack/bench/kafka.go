@@ -62,7 +62,7 @@ func kafkaRate(ctx context.Context, r *rig) (m measurement, err error) {
 	if _, err := r.prepareBulk(ctx, provider, 0); err != nil {
 		return m, err
 	}
-	m.pabal, err = r.receiver.rate(ctx, count, func() error {
+	m.pabal, err = r.receiver.rate(ctx, count, r.costed(count, func() error {
 		if err := r.kube.Create(ctx, &v1alpha1.MessageSource{
 			ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: kafkaTopic},
 			Spec:       v1alpha1.MessageSourceSpec{Kafka: &v1alpha1.KafkaSettings{Brokers: []string{address}, Topic: kafkaTopic}},
@@ -70,7 +70,7 @@ func kafkaRate(ctx context.Context, r *rig) (m measurement, err error) {
 			return err
 		}
 		return r.awaitRecorded(ctx, count)
-	})
+	}))
 	if err != nil {
 		return m, err
 	}

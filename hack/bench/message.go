@@ -98,12 +98,12 @@ func messageRate(ctx context.Context, r *rig) (m measurement, err error) {
 	if err := r.startPabal(ctx, r.webhookProvider(0)); err != nil {
 		return m, err
 	}
-	m.pabal, err = r.receiver.rate(ctx, count, func() error {
+	m.pabal, err = r.receiver.rate(ctx, count, r.costed(count, func() error {
 		if err := inParallel(ctx, clients, count, func(_, n int) error { return r.kube.Create(ctx, newMessage(n, "")) }); err != nil {
 			return err
 		}
 		return r.awaitRecorded(ctx, count)
-	})
+	}))
 	if err != nil {
 		return m, err
 	}

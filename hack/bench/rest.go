@@ -28,12 +28,12 @@ func restRate(ctx context.Context, r *rig) (m measurement, err error) {
 	if err := r.startPabal(ctx, r.webhookProvider(bulkConnections)); err != nil {
 		return m, err
 	}
-	m.pabal, err = r.receiver.rate(ctx, count, func() error {
+	m.pabal, err = r.receiver.rate(ctx, count, r.costed(count, func() error {
 		if err := inParallel(ctx, clients, count, send); err != nil {
 			return err
 		}
 		return r.awaitRecorded(ctx, count)
-	})
+	}))
 	if err != nil {
 		return m, err
 	}

@@ -44,6 +44,8 @@ type rig struct {
 	metricsURL  string
 	apiURL      string
 
+	// notes are added to the measurement's.
+	notes    string
 	cleanups []func() error
 }
 
@@ -74,7 +76,9 @@ func withRig(ctx context.Context, run func(context.Context, *rig) (measurement, 
 	if r.kube, err = client.NewWithWatch(r.plane.Config, client.Options{}); err != nil {
 		return m, err
 	}
-	return run(ctx, r)
+	m, err = run(ctx, r)
+	m.notes += r.notes
+	return m, err
 }
 
 func (r *rig) atEnd(cleanup func() error) { r.cleanups = append(r.cleanups, cleanup) }
