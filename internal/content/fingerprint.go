@@ -78,12 +78,19 @@ func asStored(values *v1alpha1.Values) (fields map[string]any) {
 	return fields
 }
 
-// withDataAsStored gives data one spelling, whatever the order of its fields.
+// respelled gives values one spelling, whatever the order of their fields.
+func respelled(values *v1alpha1.Values) *v1alpha1.Values {
+	if values != nil {
+		values, _ = v1alpha1.NewValues(asStored(values)) // It is an object, and came from JSON.
+	}
+	return values
+}
+
 func withDataAsStored(content *v1alpha1.Content) *v1alpha1.Content {
 	if content == nil || content.Data == nil {
 		return content
 	}
-	respelled := *content
-	respelled.Data, _ = v1alpha1.NewValues(asStored(content.Data)) // It is an object, and came from JSON.
-	return &respelled
+	stored := *content
+	stored.Data = respelled(content.Data)
+	return &stored
 }

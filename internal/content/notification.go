@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	kjson "sigs.k8s.io/json"
-
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 )
 
@@ -25,11 +23,8 @@ func CheckNotification(spec *v1alpha1.NotificationSpec) error {
 func NotificationFingerprint(spec *v1alpha1.NotificationSpec) []byte {
 	frozen := *spec
 	frozen.Suspend, frozen.Cancel, frozen.TTLAfterFinished = false, false, nil
-	// The API server sorts keys and respells numbers, as this trip does. What was decoded from JSON encodes again.
-	var stored map[string]any
-	encoded, _ := json.Marshal(&frozen)
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(encoded, &stored)
-	encoded, _ = json.Marshal(stored)
+	frozen.Variables = respelled(frozen.Variables)
+	encoded, _ := json.Marshal(&frozen) // What was decoded from JSON encodes again.
 	sum := sha256.Sum256(encoded)
 	return sum[:]
 }
