@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/content"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
@@ -24,37 +23,31 @@ const (
 		FROM (SELECT created, uid, index FROM deliveries WHERE ` + ofSubscriber + ` OFFSET 0) d, ` + objectOfD + ` ORDER BY d.uid`
 
 	// An id, which is the address of the in-app channel, may be spelled like somebody else's email address.
-	selectUnnamed = `SELECT DISTINCT d.created, d.uid, d.index FROM unnest(@terms::bigint[]) AS wanted,
-		LATERAL (SELECT created, uid, index FROM terms WHERE term = wanted OFFSET 0) p,
-		LATERAL (SELECT created, uid, index FROM deliveries WHERE created = p.created AND uid = p.uid AND index = p.index
-			AND subscriber = '' AND (channel = 'inapp') = @inapp LIMIT 1) d, ` + objectOfD + ` ORDER BY d.uid`
+	selectInApp = `SELECT d.created, d.uid, d.index FROM (SELECT created, uid, index FROM terms WHERE term = @term OFFSET 0) p,
+		` + unnamedAtP + ` AND channel = 'inapp' LIMIT 1) d, ` + objectOfD + ` ORDER BY d.uid`
+
+	unnamedAtP = `LATERAL (SELECT created, uid, index FROM deliveries WHERE created = p.created AND uid = p.uid AND index = p.index AND subscriber = ''`
 )
 
 // Erase takes a subscriber's id, addresses and text out of history. The deliveries stay,
 // as nobody's, and so do the counts. It implements erasure.Eraser.
 func (*Archive) Erase(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, subscriber string) error {
-	err := eraseFound(ctx, tx, uid, selectOfSubscriber, pgx.NamedArgs{"tenant": Tenant(namespace), "subscriber": postgres.Text(subscriber)})
+	err := eraseFound(ctx, tx, uid, selectOfSubscriber, pgx.NamedArgs{"tenant": Tenant(namespace), "subscriber": postgres.Text(subscriber)}, eraseDeliveries)
 	if err != nil {
 		return err
 	}
-	return eraseFound(ctx, tx, uid, selectUnnamed, pgx.NamedArgs{"terms": []int64{Term(namespace, FieldAddress, subscriber)}, "inapp": true})
+	return eraseFound(ctx, tx, uid, selectInApp, pgx.NamedArgs{"term": Term(namespace, FieldAddress, subscriber)}, eraseDeliveries)
 }
 
-// EraseAddresses is Erase for the deliveries to a person's addresses that name no subscriber.
-func (a *Archive) EraseAddresses(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, addresses []suppression.Address) error {
-	terms := make([]int64, len(addresses))
-	for i, address := range addresses {
-		terms[i] = Term(namespace, FieldAddress, content.SearchKey(address.Channel, address.To, a.options.DefaultRegion))
-	}
-	return eraseFound(ctx, tx, uid, selectUnnamed, pgx.NamedArgs{"terms": terms, "inapp": false})
-}
+// objectEraser changes the rows of one object, which is locked, and what is kept of its spec.
+type objectEraser func(rows []deliveryRow, spec *v1alpha1.MessageSpec, lines [][]byte) error
 
-func eraseFound(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, sql string, args pgx.NamedArgs) error {
+func eraseFound(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, sql string, args pgx.NamedArgs, erase objectEraser) error {
 	args["namespace"] = postgres.UUID(namespace)
 	found, err := postgres.Collect(ctx, tx, func(p *Position) []any { return []any{&p.Created, (*[16]byte)(&p.UID), &p.Index} }, sql, args)
 	for some := range slices.Chunk(found, maxDeliveries) {
 		if err == nil {
-			err = eraseDeliveries(ctx, tx, namespace, some)
+			err = eraseAt(ctx, tx, namespace, some, erase)
 		}
 	}
 	if err != nil {
@@ -63,7 +56,7 @@ func eraseFound(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, sql string,
 	return nil
 }
 
-func eraseDeliveries(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, deliveries []Position) error {
+func eraseAt(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, deliveries []Position, erase objectEraser) error {
 	var at positions
 	for _, position := range deliveries {
 		at.add(position)
@@ -75,19 +68,43 @@ func eraseDeliveries(ctx context.Context, tx pgx.Tx, namespace uuid.UUID, delive
 	if err != nil {
 		return err
 	}
-	var change rewrite
-	byObject := map[uuid.UUID][]*deliveryRow{}
-	for i, row := range rows {
-		row.erased = true
-		change.replace(namespace, &rows[i], row)
-		byObject[row.UID] = append(byObject[row.UID], &rows[i])
+	byObject := map[uuid.UUID][]deliveryRow{}
+	for _, row := range rows {
+		byObject[row.UID] = append(byObject[row.UID], row)
 	}
-	for _, theirs := range byObject {
-		if err := eraseKept(ctx, tx, theirs); err != nil {
+	var change rewrite
+	for _, before := range byObject {
+		after := slices.Clone(before)
+		if err := eraseObject(ctx, tx, after, erase); err != nil {
 			return err
+		}
+		for i := range after {
+			change.replace(namespace, &before[i], after[i])
 		}
 	}
 	return change.apply(ctx, tx)
+}
+
+func eraseObject(ctx context.Context, tx pgx.Tx, rows []deliveryRow, erase objectEraser) error {
+	object := rows[0].Position
+	kept, err := readKept(ctx, tx, object)
+	if err != nil {
+		return err
+	}
+	spec, lines, err := kept.open()
+	if err == nil {
+		err = erase(rows, &spec, lines)
+	}
+	if err != nil {
+		return err
+	}
+	if kept.entries != nil {
+		kept.entries = content.Compress(bytes.Join(lines, []byte("\n")))
+	}
+	if kept.spec, err = json.Marshal(spec); err == nil {
+		_, err = tx.Exec(ctx, `UPDATE objects SET spec = $3, entries = $4 WHERE created = $1 AND uid = $2`, object.Created, postgres.UUID(object.UID), kept.spec, kept.entries)
+	}
+	return err
 }
 
 // erase leaves what is counted. A vendor's words may quote the address, and its id leads to it.
@@ -104,35 +121,20 @@ func (r *deliveryRow) erase() {
 	}
 }
 
-// eraseKept takes some deliveries of one subscriber out of their object's spec.
-func eraseKept(ctx context.Context, tx pgx.Tx, rows []*deliveryRow) error {
-	object := rows[0].Position
-	kept, err := readKept(ctx, tx, object)
-	if err != nil {
-		return err
-	}
-	spec, lines, err := kept.open()
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		if row.Index < len(lines) {
-			lines[row.Index] = erasedLine
+// eraseDeliveries is the objectEraser for deliveries that were one subscriber's.
+func eraseDeliveries(rows []deliveryRow, spec *v1alpha1.MessageSpec, lines [][]byte) error {
+	for i := range rows {
+		if rows[i].erased = true; rows[i].Index < len(lines) {
+			lines[rows[i].Index] = erasedLine
 		}
-	}
-	if kept.entries != nil {
-		kept.entries = content.Compress(bytes.Join(lines, []byte("\n")))
 	}
 	// A batch's defaults are the person's own if they name them, or if nobody else shares them.
 	named := spec.Subscriber != "" && spec.Subscriber == rows[0].subscriber
 	if named || !slices.ContainsFunc(lines, func(line []byte) bool { return !bytes.Equal(line, erasedLine) }) {
-		spec = v1alpha1.MessageSpec{DeliverySpec: v1alpha1.DeliverySpec{
+		*spec = v1alpha1.MessageSpec{DeliverySpec: v1alpha1.DeliverySpec{
 			Channel: spec.Channel, Template: spec.Template, Priority: spec.Priority, Purpose: spec.Purpose,
 			Category: spec.Category, NotificationType: spec.NotificationType, Sensitive: spec.Sensitive,
 		}}
 	}
-	if kept.spec, err = json.Marshal(spec); err == nil {
-		_, err = tx.Exec(ctx, `UPDATE objects SET spec = $3, entries = $4 WHERE created = $1 AND uid = $2`, object.Created, postgres.UUID(object.UID), kept.spec, kept.entries)
-	}
-	return err
+	return nil
 }

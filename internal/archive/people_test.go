@@ -181,6 +181,24 @@ var _ = Describe("Erasure", func() {
 		Expect(everything()).NotTo(ContainSubstring("gone"))
 		Expect(column[int64](`SELECT term FROM terms`)()).To(ConsistOf(archive.Term(team, archive.FieldAddress, "lee@example.com")))
 	})
+
+	It("takes an address out of the cc of a batch and of its entries, and leaves the rest", func(ctx context.Context) {
+		batch := newBatch("copies", []delivery.Record{accepted(), accepted()}, `{"to": "a@example.com"}`,
+			`{"to": "b@example.com", "email": {"cc": ["Gone@example.com", "c@example.com"]}, "variables": {"n": 9007199254740993}}`)
+		batch.Spec.Email = &v1alpha1.EmailOptions{CC: []string{"gone@example.com"}}
+		leader.archives(batch)
+		Expect(leader.search(archive.Query{Addresses: []string{"gone@example.com"}})()).To(BeEmpty())
+
+		own := archive.OwnAddress{Channel: v1alpha1.ChannelEmail, Term: leader.AddressTerm(team, v1alpha1.ChannelEmail, "gone@example.com"), Until: batch.CreationTimestamp.Time}
+		Expect(leader.transact(func(ctx context.Context, tx pgx.Tx) error {
+			return leader.EraseAddresses(ctx, tx, team, harness.NamespaceUID(team), []archive.OwnAddress{own})
+		})).To(Succeed())
+		Expect(everything()).NotTo(MatchRegexp("(?i)gone"))
+		Expect(column[int64](`SELECT term FROM terms WHERE term = ` + fmt.Sprint(^own.Term))()).To(BeEmpty())
+		_, entry, _, err := leader.Entry(ctx, positionOf(batch, 1))
+		Expect(entry, err).To(And(HaveField("To", "b@example.com"), HaveField("Email.CC", ConsistOf("c@example.com")),
+			HaveField("Variables.Raw", ContainSubstring("9007199254740993"))))
+	})
 })
 
 var _ = Describe("adopt_namespace", func() {

@@ -70,6 +70,9 @@ func (a *Archive) newDeliveryRow(namespace string, at Position, entry *content.E
 		step := entry.Step(n)
 		row.addTerm(namespace, FieldAddress, content.SearchKey(step.Channel, step.To, a.options.DefaultRegion))
 	}
+	if entry.Email != nil {
+		a.addCopyTerms(&row, namespace, entry.Email.CC)
+	}
 	row.addTerm(namespace, FieldKey, entry.IdempotencyKey)
 	row.addVendorTerms(namespace)
 	return row

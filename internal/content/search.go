@@ -13,13 +13,17 @@ import (
 // address that could not be sent has one too.
 func SearchKey(channel v1alpha1.Channel, address, defaultRegion string) string {
 	address = strings.TrimFunc(address, isBlank)
+	// A rejected record may have no channel.
+	if channel == "" && strings.Contains(address, "@") {
+		channel = v1alpha1.ChannelEmail
+	}
 	switch channel {
 	case v1alpha1.ChannelEmail:
 		if normal, err := NormalizeEmail(address); err == nil {
 			address = normal
 		}
 		return strings.ToLower(address)
-	case v1alpha1.ChannelSMS:
+	case v1alpha1.ChannelSMS, "":
 		return phoneKey(address, defaultRegion, RegionKorea) // Korean vendors take national numbers in any region.
 	case v1alpha1.ChannelAlimtalk:
 		return phoneKey(address, RegionKorea, defaultRegion)

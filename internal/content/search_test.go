@@ -23,6 +23,8 @@ var _ = Describe("SearchKeys", func() {
 		Entry("for a Korean vendor with no region", v1alpha1.ChannelSMS, "010-1234-5678", "+821012345678", ""),
 		Entry("as a Korean national number with no region", v1alpha1.ChannelSMS, "+821012345678", "010 1234 5678", ""),
 		Entry("for Alimtalk in another region", v1alpha1.ChannelAlimtalk, "01012345678", "+821012345678", "DE"),
+		Entry("of an email without a channel", v1alpha1.Channel(""), "Kim@Example.com", "kim@example.com", ""),
+		Entry("of a number without a channel", v1alpha1.Channel(""), "010-1234-5678", "+821012345678", "KR"),
 		Entry("when the number was invalid", v1alpha1.ChannelSMS, "010-123", "010 123", "KR"),
 		Entry("when the email address was invalid", v1alpha1.ChannelEmail, "Kim@", "kim@", ""),
 	)
@@ -51,6 +53,18 @@ var _ = Describe("Fingerprint", func() {
 			"sendAt": "2027-03-01T09:00:00+09:00", "variables": {"a": 1, "b": {"x": "<", "y": 2}, "c": "12345678901234567890"}}`)).
 			To(Equal(ofLine(`{"channel": "sms", "template": "t", "variables": {"a": 0, "c": 12345678901234567890}}`,
 				`{"to": "1", "priority": "normal", "sendAt": "2027-03-01T00:00:00Z", "variables": {"b": {"y": 2.0, "x": "\u003c"}, "a": 1}}`)))
+	})
+
+	It("is the same for a Notification, however its variables are written", func() {
+		of := func(more string) []byte {
+			spec, err := content.Decode[v1alpha1.NotificationSpec]([]byte(`{"type": "t", "to": {"topic": "a"}, ` + more + `}`))
+			Expect(err).NotTo(HaveOccurred())
+			return content.NotificationFingerprint(&spec)
+		}
+		Expect(of(`"variables": {"a": 1, "b": {"x": "<", "y": 9007199254740993}}`)).To(SatisfyAll(
+			Equal(of(`"suspend": true, "variables": {"b": {"y": 9007199254740993, "x": "\u003c"}, "a": 1.0}`)),
+			Not(Equal(of(`"variables": {"a": 1, "b": {"x": "<", "y": 9007199254740992}}`))),
+		))
 	})
 
 	DescribeTable("tells requests apart", func(other string) {

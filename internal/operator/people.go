@@ -17,7 +17,7 @@ func (o *operator) setupPeople(context.Context) error {
 		return nil
 	}
 	return o.manager.Add(&erasure.Sweeper{
-		DB: o.db, Store: o.store, Erasers: o.erasers, History: o.archive, Unsettled: o.fanout.Unsettled,
+		DB: o.db, Store: o.store, Erasers: o.erasers, History: o.archive, Retention: o.HistoryRetention, Unsettled: o.fanout.Unsettled,
 		Loaded: o.loader.Wait, Log: ctrl.Log.WithName("erasure"),
 	})
 }

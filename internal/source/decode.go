@@ -97,22 +97,46 @@ func remainsOf(record *Record) *v1alpha1.MessageSpec {
 		return remains
 	}
 	text, _, _ := unwrap(record)
-	var legible struct {
-		To, Subscriber string
-		Channel        v1alpha1.Channel
+	legible := legibleFields(text)
+	to, subscriber := legibleText(legible["to"]), legibleText(legible["subscriber"])
+	var audience struct{ Subscribers []json.RawMessage }
+	if json.Unmarshal(legible["to"], &audience) == nil && len(audience.Subscribers) == 1 {
+		subscriber = legibleText(audience.Subscribers[0])
 	}
-	_ = json.Unmarshal(text, &legible) // Whatever can be read will do.
-	if len(legible.To+legible.Subscriber) <= 4096 && isPlain(legible.To+legible.Subscriber) {
-		remains.To, remains.Subscriber = legible.To, legible.Subscriber
+	if len(to+subscriber) <= 4096 && isPlain(to+subscriber) {
+		remains.To, remains.Subscriber = to, subscriber
 	}
-	if slices.Contains(v1alpha1.Channels(), legible.Channel) {
-		remains.Channel = legible.Channel
+	if channel := v1alpha1.Channel(strings.ToLower(legibleText(legible["channel"]))); slices.Contains(v1alpha1.Channels(), channel) {
+		remains.Channel = channel
 	}
 	// A one-time code is never archived, and a broken record cannot say for sure that it has none.
 	if word := []byte("sensitive"); !bytes.Contains(text, word) && !bytes.Contains(record.Body, word) {
 		remains.Content = keptText(record.Body)
 	}
 	return remains
+}
+
+// legibleFields reads an object up to its first fault, and gives the names in lower case.
+func legibleFields(text []byte) map[string]json.RawMessage {
+	fields, decoder := map[string]json.RawMessage{}, json.NewDecoder(bytes.NewReader(text))
+	for first, _ := decoder.Token(); first == json.Delim('{') && decoder.More(); {
+		var value json.RawMessage
+		name, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			break
+		}
+		fields[strings.ToLower(fmt.Sprint(name))] = value
+	}
+	return fields
+}
+
+// legibleText reads a string, or the number that an id or a phone number was written as.
+func legibleText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		_ = json.Unmarshal(value, (*json.Number)(&text)) // Anything else is no text.
+	}
+	return text
 }
 
 func keptText(body []byte) *v1alpha1.Content {

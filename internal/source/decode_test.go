@@ -72,6 +72,16 @@ var _ = Describe("A record", func() {
 		Expect(code.IdempotencyKey).NotTo(Equal(plain.IdempotencyKey))
 	})
 
+	DescribeTable("can be erased by whom it was for", func(body, to, subscriber string) {
+		Expect(remainsOf(&Record{Body: []byte(body)})).To(And(HaveField("To", to), HaveField("Subscriber", subscriber)))
+	},
+		Entry("when it is cut short", `{"To": "kim@example.com", "subscriber": "kim", "content": {"body": "Hel`, "kim@example.com", "kim"),
+		Entry("by numbers", `{"to": 821012345678, "subscriber": 9007199254740993}`, "821012345678", "9007199254740993"),
+		Entry("as a notification for one", `{"type": "", "to": {"subscribers": ["kim"]}}`, "", "kim"),
+		Entry("but not as one for several", `{"type": "", "to": {"subscribers": ["kim", "lee"]}}`, "", ""),
+		Entry("nor as a list", `["to", "kim@example.com"]`, "", ""),
+	)
+
 	DescribeTable("that the cluster forbids is rejected only if it is itself at fault", func(cause string, final bool) {
 		forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "messages"}, "m", errors.New(cause))
 		Expect(isFinal(&collector.RefusedError{StatusError: forbidden})).To(Equal(final))

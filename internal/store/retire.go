@@ -16,7 +16,8 @@ import (
 // and archived. It writes nothing if this version says so already, and fails as invalid if its spec is out of date.
 func (s *Store) Retire(ctx context.Context, version client.Object, indexes []int32) error {
 	var steps string
-	if TTL(version) > 0 && !ManagedByGitOps(version) {
+	// The last part of a file is, for its TTL, what keeps the file from being sent again.
+	if TTL(version) > 0 && !ManagedByGitOps(version) && version.GetAnnotations()[v1alpha1.SendLastAnnotation] != "true" {
 		steps = `, {"op": "add", "path": "/spec/ttlAfterFinished", "value": "0s"}`
 	}
 	batch, isBatch := version.(*v1alpha1.MessageBatch)

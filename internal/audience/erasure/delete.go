@@ -7,9 +7,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/audience/directory"
-	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
@@ -19,7 +18,7 @@ type Deleter struct {
 	DB      *postgres.DB
 	Erasers []Eraser
 	// History is one of the Erasers.
-	History History
+	History *archive.Archive
 }
 
 // Delete removes subscribers, whose ids have passed directory.CheckName, and leaves a note of each for the
@@ -45,47 +44,27 @@ func (d *Deleter) Delete(ctx context.Context, namespace string, ids []string) er
 				return err
 			}
 		}
-		if err := d.eraseAddresses(ctx, tx, namespace, uid, people); err != nil {
+		at = time.Now()
+		addresses, err := d.takeAddresses(ctx, tx, namespace, uid, ids, people, at)
+		if err != nil {
 			return err
 		}
-		at = time.Now()
-		_, err = tx.Exec(ctx, `INSERT INTO erasures (namespace, namespace_name, at, subscriber)
-			SELECT $1, $2, $3, id FROM (SELECT DISTINCT unnest($4::text[])) AS given (id)
-			ON CONFLICT (namespace, subscriber) DO UPDATE SET at = excluded.at, settled = NULL`, postgres.UUID(uid), namespace, at, ids)
-		return err
+		var notes pgx.Batch
+		for _, id := range ids {
+			if err := d.History.EraseAddresses(ctx, tx, namespace, uid, addresses[id]); err != nil {
+				return err
+			}
+			notes.Queue(`INSERT INTO erasures AS e (namespace, namespace_name, at, subscriber, addresses) VALUES ($1, $2, $3, $4, coalesce($5::jsonb, '[]'))
+				ON CONFLICT (namespace, subscriber) DO UPDATE SET at = excluded.at, settled = NULL, addresses = e.addresses || excluded.addresses`,
+				postgres.UUID(uid), namespace, at, id, addresses[id])
+		}
+		return tx.SendBatch(ctx, &notes).Close()
 	})
 	if err == nil {
 		// An object's time of creation has whole seconds. What the caller sends next must not look older than the deletion.
 		time.Sleep(time.Until(at.Truncate(time.Second).Add(time.Second)))
 	}
 	return err
-}
-
-// personal leaves out chat and webhook, whose addresses are often a whole team's.
-var personal = []v1alpha1.Channel{v1alpha1.ChannelEmail, v1alpha1.ChannelSMS, v1alpha1.ChannelPush, v1alpha1.ChannelWebPush}
-
-// eraseAddresses takes the addresses of people who were just removed out of history, unless another subscriber has them too.
-func (d *Deleter) eraseAddresses(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, people map[string]*directory.Person) error {
-	var own []suppression.Address
-	for _, channel := range personal {
-		var addresses []string
-		for _, person := range people {
-			addresses = append(addresses, directory.AddressesOn(&person.Subscriber, channel)...)
-		}
-		others, err := directory.Holders(ctx, tx, uid, channel, addresses)
-		if err != nil {
-			return err
-		}
-		for _, to := range addresses {
-			if len(others[to]) == 0 {
-				own = append(own, suppression.Address{Channel: channel, To: to})
-			}
-		}
-	}
-	if len(own) == 0 {
-		return nil
-	}
-	return d.History.EraseAddresses(ctx, tx, namespace, uid, own)
 }
 
 func erase(ctx context.Context, tx pgx.Tx, erasers []Eraser, namespace string, uid uuid.UUID, id string) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
@@ -20,6 +21,7 @@ type note struct {
 	uid                   uuid.UUID
 	namespace, subscriber string
 	settled               pgtype.Timestamptz
+	addresses             []archive.OwnAddress
 	// live says that an object of the person's is left.
 	live bool
 }
@@ -28,8 +30,8 @@ type note struct {
 func readNotes(ctx context.Context, db *postgres.DB, after note, limit int) (notes []note, err error) {
 	err = db.Transact(ctx, postgres.WriteTimeout, func(ctx context.Context, tx pgx.Tx) error {
 		notes, err = postgres.Collect(ctx, tx, func(n *note) []any {
-			return []any{&n.uid, &n.namespace, &n.subscriber, &n.at, &n.settled, &n.returned}
-		}, `SELECT namespace, namespace_name, subscriber, at, settled,
+			return []any{&n.uid, &n.namespace, &n.subscriber, &n.at, &n.settled, &n.addresses, &n.returned}
+		}, `SELECT namespace, namespace_name, subscriber, at, settled, addresses,
 				(SELECT created FROM subscribers WHERE namespace = erasures.namespace AND id = erasures.subscriber)
 			FROM erasures WHERE (namespace, subscriber) > ($1, $2) ORDER BY namespace, subscriber LIMIT $3`,
 			postgres.UUID(after.uid), after.subscriber, limit)

@@ -13,27 +13,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/pabal-dev/pabal/internal/archive"
 	"github.com/pabal-dev/pabal/internal/audience/directory"
-	"github.com/pabal-dev/pabal/internal/audience/suppression"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
 const (
 	sweepEvery   = time.Second
+	forgetEvery  = time.Hour
 	notesPerScan = 10_000
 	// notesPerTurn bounds how long a namespace's fan-outs wait for the lock.
 	notesPerTurn = 20
 )
-
-// History is the archive.
-type History interface {
-	Eraser
-	// EraseAddresses erases the deliveries to these addresses that name no subscriber.
-	EraseAddresses(ctx context.Context, tx pgx.Tx, namespace string, uid uuid.UUID, addresses []suppression.Address) error
-	// Holds reports whether this very version of a Message or MessageBatch is archived.
-	Holds(object client.Object) bool
-}
 
 // Unsettled reports whether something that was decided before a time may yet become a batch.
 type Unsettled func(ctx context.Context, uid uuid.UUID, before time.Time) (bool, error)
@@ -44,7 +36,9 @@ type Sweeper struct {
 	Store   *store.Store
 	Erasers []Eraser
 	// History is the one of the Erasers that runs again even if the id is in use again by then.
-	History History
+	History *archive.Archive
+	// Retention is that of history.
+	Retention time.Duration
 	// Unsettled may be nil.
 	Unsettled Unsettled
 	// Loaded returns once the store knows every object.
@@ -56,15 +50,20 @@ type Sweeper struct {
 
 // Start implements manager.Runnable.
 func (s *Sweeper) Start(ctx context.Context) error {
-	s.mentions = mentions{}
+	s.mentions = mentions{s.History, map[*store.Object]mention{}}
 	if s.Loaded(ctx) == nil {
-		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if err := s.sweep(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, postgres.ErrUnavailable) {
-				s.Log.Error(err, "Could not finish erasing subscribers; trying again")
-			}
-		}, sweepEvery)
+		go s.repeat(ctx, forgetEvery, "forget past addresses", s.forgetPastAddresses)
+		s.repeat(ctx, sweepEvery, "finish erasing subscribers", s.sweep)
 	}
 	return nil
+}
+
+func (s *Sweeper) repeat(ctx context.Context, period time.Duration, what string, do func(context.Context) error) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := do(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, postgres.ErrUnavailable) {
+			s.Log.Error(err, "Could not "+what+"; trying again")
+		}
+	}, period)
 }
 
 func (s *Sweeper) sweep(ctx context.Context) (failures error) {
@@ -134,22 +133,25 @@ func (s *Sweeper) settle(ctx context.Context, notes []note) error {
 
 // retireObjects cancels what the people have open, and marks the notes of those who have an object left.
 func (s *Sweeper) retireObjects(ctx context.Context, notes []note) (failure error) {
-	byMark := make(map[mark]*note, len(notes))
-	for i := range notes {
-		byMark[markOf(notes[i].subscriber)] = &notes[i]
-	}
+	deleted := stakesOf(notes)
 	for _, object := range s.Store.ObjectsIn(notes[0].namespace) {
 		version := object.Latest()
-		if version == nil {
+		if version == nil || s.staysForGood(version) {
 			continue
 		}
+		mention := s.mentions.of(object, version)
 		var indexes []int32
-		for index, named := range s.mentions.of(object, version) {
-			if n := byMark[named]; n != nil && n.Covers(object.Created, version.GetLabels()) && !s.staysForGood(version) {
-				n.live, indexes = true, append(indexes, int32(index))
+		for index, recipient := range mention.recipients {
+			if deleted.claim(recipient, object.Created, version.GetLabels()) {
+				indexes = append(indexes, int32(index))
 			}
 		}
-		if len(indexes) == 0 {
+		var copied bool
+		for _, address := range mention.copied {
+			copied = deleted.claim(address, object.Created, nil) || copied
+		}
+		// An email with the person in cc is somebody else's, and is left to finish.
+		if len(indexes) == 0 && (!copied || store.FinishedAt(version).IsZero()) {
 			continue
 		}
 		// A patch is invalid if the spec has changed meanwhile. The next sweep has the new one.
@@ -184,6 +186,9 @@ func (s *Sweeper) finish(ctx context.Context, tx pgx.Tx, notes []note) error {
 			erasers = []Eraser{s.History}
 		}
 		if err := erase(ctx, tx, erasers, n.namespace, n.uid, n.subscriber); err != nil {
+			return err
+		}
+		if err := s.History.EraseAddresses(ctx, tx, n.namespace, n.uid, n.addresses); err != nil {
 			return err
 		}
 	}

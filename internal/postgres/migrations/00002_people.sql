@@ -40,6 +40,46 @@ CREATE TABLE devices (
 );
 CREATE INDEX devices_by_subscriber ON devices (subscriber, namespace);
 
+-- The addresses and devices that subscribers have given up, so that a deletion finds what went to them.
+CREATE TABLE past_addresses (
+    namespace  uuid NOT NULL,
+    until      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    subscriber text COLLATE "C" NOT NULL,
+    channel    text COLLATE "C" NOT NULL,
+    address    text COLLATE "C" NOT NULL
+);
+CREATE INDEX past_addresses_by_subscriber ON past_addresses (subscriber, namespace);
+CREATE INDEX past_addresses_by_address ON past_addresses USING hash (lower(address));
+
+-- +goose StatementBegin
+CREATE FUNCTION note_past_address() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO past_addresses (namespace, subscriber, channel, address)
+    SELECT OLD.namespace, OLD.id, channel, before
+    FROM (VALUES ('email', OLD.email, NEW.email), ('sms', OLD.phone, NEW.phone)) AS given (channel, before, after)
+    WHERE before NOT IN ('', after);
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER address_changed AFTER UPDATE ON subscribers FOR EACH ROW
+    WHEN ((OLD.email, OLD.phone) <> (NEW.email, NEW.phone)) EXECUTE FUNCTION note_past_address();
+
+-- +goose StatementBegin
+CREATE FUNCTION note_past_device() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO past_addresses (namespace, subscriber, channel, address)
+    VALUES (OLD.namespace, OLD.subscriber, CASE OLD.platform WHEN 'webpush' THEN 'webpush' ELSE 'push' END, OLD.token);
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER device_moved AFTER UPDATE ON devices FOR EACH ROW
+    WHEN ((OLD.subscriber, OLD.token) <> (NEW.subscriber, NEW.token)) EXECUTE FUNCTION note_past_device();
+CREATE TRIGGER device_removed AFTER DELETE ON devices FOR EACH ROW EXECUTE FUNCTION note_past_device();
+
 -- Who follows which topic.
 CREATE TABLE members (
     namespace  uuid NOT NULL,
@@ -67,5 +107,6 @@ CREATE TABLE erasures (
     settled        timestamptz, -- since when nothing from before is on its way into the cluster
     subscriber     text COLLATE "C" NOT NULL,
     namespace_name text COLLATE "C" NOT NULL,
+    addresses      jsonb NOT NULL DEFAULT '[]', -- their hashes, each with the time in which it was the person's alone
     PRIMARY KEY (namespace, subscriber)
 );
