@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/test/harness"
@@ -24,14 +25,15 @@ func (t *team) restart() {
 var _ = Describe("A Notification to a topic", func() {
 	var t *team
 	BeforeEach(func() {
-		t = newTeam(cluster.StartOperator(database.Flag()))
+		// What a killed operator had claimed waits out the timeout.
+		t = newTeam(cluster.StartOperator(database.Flag()), "timeout: 3s")
 		t.addType("post", "New post", "channels: [email]")
 	})
 
-	It("goes no faster than it is sent, shows progress, and can be suspended, resumed and cancelled", func() {
+	It("goes no faster than it is sent, shows progress, and can be suspended, resumed and cancelled", func(ctx context.Context) {
+		t.Edit("ChannelProvider", "gateway", "spec: {rateLimit: {perSecond: 100}, timeout: 30s}")
 		const followers = 12_000
 		t.addFollowers(followers)
-		t.Edit("ChannelProvider", "gateway", "spec: {rateLimit: {perSecond: 100}}")
 		name := t.notify("type: post, to: {topic: fans}")
 		Eventually(t.status(name)).Should(SatisfyAll(
 			beIn(v1alpha1.PhaseSending, ""), count("Audience", followers), HaveField("Sent", BeNumerically(">", 0)),
@@ -40,6 +42,13 @@ var _ = Describe("A Notification to a topic", func() {
 
 		t.Edit("Notification", name, "spec: {suspend: true}")
 		Eventually(t.status(name)).Should(SatisfyAll(beIn(v1alpha1.PhaseSending, v1alpha1.ReasonSuspended), count("Sending", 0)))
+		// The status may be ahead of the batches, the last of which may not even be created.
+		Eventually(harness.Column[string](database, `SELECT name FROM outbox WHERE namespace_name = $1 AND batch IS NOT NULL`, t.Namespace)).Should(BeEmpty())
+		Eventually(func() ([]v1alpha1.MessageBatch, error) {
+			var batches v1alpha1.MessageBatchList
+			err := t.List(ctx, &batches, client.InNamespace(t.Namespace))
+			return batches.Items, err
+		}).Should(HaveEach(SatisfyAll(count("Status.Sending", 0), SatisfyAny(HaveField("Spec.Suspend", true), HaveField("Status.FinishedAt", Not(BeNil()))))))
 		paused := t.Count()
 		Consistently(t.Count, time.Second).Should(Equal(paused))
 		t.Edit("Notification", name, "spec: {suspend: false}")
@@ -103,6 +112,8 @@ var _ = Describe("A Notification to a topic", func() {
 			t.Add("Notification", fmt.Sprint("n", n), fmt.Sprintf("type: comment, to: {topic: fans}, variables: {number: %d}", n))
 			if time.Sleep(30 * time.Millisecond); n%30 == 20 {
 				t.restart()
+			} else if n == events/2 {
+				Eventually(t.Count).ShouldNot(BeZero(), "the later events need a digest of their own")
 			}
 		}
 		for n := range events {

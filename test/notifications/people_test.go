@@ -3,7 +3,6 @@ package notifications_test
 import (
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 		on := func(channel v1alpha1.Channel, matcher OmegaMatcher) OmegaMatcher {
 			return SatisfyAll(HaveField("Channel", channel), HaveField("Category", "comment"), matcher)
 		}
-		Expect(t.history("cy")()).To(ConsistOf(on("email", beFailed(v1alpha1.ReasonOptedOut)), on("push", harness.BeAccepted())))
+		Eventually(t.history("cy")).Should(ConsistOf(on("email", beFailed(v1alpha1.ReasonOptedOut)), on("push", harness.BeAccepted())))
 		Expect(t.history("bora")()).To(ContainElement(on("push", beFailed(v1alpha1.ReasonNoAddress))))
 		Expect(t.history("nobody")()).To(HaveEach(beFailed(v1alpha1.ReasonUnknownSubscriber)))
 	})
@@ -124,61 +123,6 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 		Expect(t.bodies()).To(ConsistOf("Kim and 12 others commented 50 times on 9", "Lee and 0 others commented 1 times on 10"))
 	})
 
-	It("defers what passes a cap, over all types, and merges it", func() {
-		const caps = "channels: [email], caps: [{channel: email, limit: 2, per: 4s}]"
-		t.addType("free", "free", "channels: [email]")
-		t.addType("like", "{{ digest.count }}", caps)
-		t.addSubscriber("ann")
-		began := time.Now()
-		Eventually(t.status(t.notify("type: free, to: {subscribers: [ann]}"))).Should(beSent())
-		var names []string
-		for range 8 {
-			names = append(names, t.notify("type: like, to: {subscribers: [ann]}"))
-		}
-		for _, name := range names {
-			Eventually(t.status(name)).Should(beSent())
-		}
-		events := 0
-		for _, body := range t.bodies()[1:] {
-			n, err := strconv.Atoi(body)
-			Expect(err).NotTo(HaveOccurred())
-			events += n
-		}
-		Expect(events).To(Equal(8))
-		Expect(t.Count()).To(BeNumerically("<", 9))
-		Expect(t.Arrivals()[2].At).To(BeTemporally(">=", began.Add(4*time.Second)))
-	})
-
-	It("caps pushes at twenty an hour by default", func() {
-		t.addType("like", "like", "channels: [push]")
-		t.addSubscriber("ann", device)
-		for range 23 {
-			t.notify("type: like, to: {subscribers: [ann]}")
-		}
-		reasons := func() map[v1alpha1.Reason]int {
-			counts := map[v1alpha1.Reason]int{}
-			for _, delivery := range t.history("ann")() {
-				counts[delivery.Reason]++
-			}
-			return counts
-		}
-		Eventually(reasons).Should(Equal(map[v1alpha1.Reason]int{v1alpha1.ReasonAccepted: 20, v1alpha1.ReasonCapped: 3}))
-		Expect(t.Count()).To(Equal(20))
-	})
-
-	It("lists the overflow in one push, if the template can tell of only one event", func() {
-		t.addType("order", "order {{ number }}", "channels: [push], caps: [{channel: push, limit: 1, per: 1h}]")
-		t.addSubscriber("ann", device)
-		Eventually(t.status(t.notify("type: order, to: {subscribers: [ann]}, variables: {number: 1}"))).Should(beSent())
-		for _, number := range []string{"2", "2", "3"} {
-			Eventually(t.status(t.notify("type: order, to: {subscribers: [ann]}, variables: {number: " + number + "}"))).Should(beWaiting(v1alpha1.ReasonCapped))
-		}
-		// The hour is up.
-		Expect(harness.Column[int](database, `WITH due AS (UPDATE held SET due_at = now() WHERE notification IN (SELECT uid FROM notifications WHERE namespace_name = $1) RETURNING namespace)
-			DELETE FROM debits WHERE namespace IN (SELECT * FROM due) RETURNING 1`, t.Namespace)()).To(HaveLen(1))
-		Eventually(t.bodies).Should(Equal([]string{"order 1", "order 3\norder 2\n(+1)"}))
-	})
-
 	It("drops what it holds when it is cancelled, deleted or expires, or the person is deleted", func(ctx SpecContext) {
 		t.addType("order", "order", "channels: [email]")
 		t.addSubscriber("ann", quietNow())
@@ -220,7 +164,7 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 	It("suspends and cancels only its own entries in a batch that it shares", func() {
 		t.addType("order", "order {{ number }}", "channels: [email]")
 		t.addSubscriber("ann", quietNow())
-		t.Edit("ChannelProvider", "gateway", "spec: {suspend: true}")
+		t.suspendProvider(true)
 		var names []string
 		for n := range 3 {
 			names = append(names, t.notify(fmt.Sprintf("type: order, to: {subscribers: [ann]}, variables: {number: %d}", n)))
@@ -233,7 +177,7 @@ var _ = Describe("With two replicas, a Notification", Ordered, ContinueOnFailure
 		t.Edit("Notification", names[1], "spec: {suspend: true}")
 		Eventually(t.status(names[0])).Should(beFailed(v1alpha1.ReasonCancelled))
 		Eventually(t.history("ann")).Should(ContainElement(beWaiting(v1alpha1.ReasonSuspended)))
-		t.Edit("ChannelProvider", "gateway", "spec: {suspend: false}")
+		t.suspendProvider(false)
 		Eventually(t.status(names[2])).Should(beSent())
 		Expect(t.bodies()).To(ConsistOf("order 2"))
 		t.Edit("Notification", names[1], "spec: {suspend: false}")

@@ -45,11 +45,12 @@ type team struct {
 	token    string
 }
 
-func newTeam(operator *harness.Operator) *team {
+// newTeam takes more fields of the provider.
+func newTeam(operator *harness.Operator, provider ...string) *team {
 	GinkgoHelper()
 	t := &team{Tenant: cluster.NewTenant(), Receiver: harness.NewReceiver(), operator: operator}
 	t.token = t.Token("pabal-admin")
-	t.AddProvider("gateway", fmt.Sprintf("channels: [email, sms, push], timeout: 3s, webhook: {url: %q}", t.URL))
+	t.AddProvider("gateway", fmt.Sprintf("channels: [email, sms, push], webhook: {url: %q}, %s", t.URL, strings.Join(provider, ", ")))
 	DeferCleanup(func(ctx context.Context) {
 		Expect(cluster.DeleteAllOf(ctx, &v1alpha1.Notification{}, client.InNamespace(t.Namespace))).To(Succeed())
 	})
@@ -141,6 +142,13 @@ func (t *team) history(subscriber string) func() []v1alpha1.Delivery {
 	return func() []v1alpha1.Delivery {
 		return decode[v1alpha1.DeliveryPage](t.must(http.MethodGet, "messages?limit=100&subscriber="+subscriber, "")).Items
 	}
+}
+
+// suspendProvider returns once the operator has seen the change.
+func (t *team) suspendProvider(suspend bool) {
+	GinkgoHelper()
+	t.Edit("ChannelProvider", "gateway", fmt.Sprintf("spec: {suspend: %t}", suspend))
+	Eventually(t.ProviderCondition("gateway", v1alpha1.ConditionReady)).ShouldNot(BeZero())
 }
 
 func (t *team) bodies() (bodies []string) {

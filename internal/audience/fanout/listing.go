@@ -11,11 +11,15 @@ import (
 // maxListedBytes leaves most of a push's 4 KB to its title and data.
 const maxListedBytes = 1000
 
-// listed reports whether a cap has merged pushes whose template can tell of only one.
-// The cap is there by default, so its author may never have thought of that.
+// lists reports whether a cap's overflow on a channel is merged even if the template can tell of only one
+// event. The cap on pushes is there by default, so its author may never have thought of that.
+func lists(channel v1alpha1.Channel) bool {
+	return channel == v1alpha1.ChannelPush || channel == v1alpha1.ChannelWebPush
+}
+
+// listed reports whether a send is such an overflow.
 func (s *send) listed() bool {
-	isPush := s.Channel == v1alpha1.ChannelPush || s.Channel == v1alpha1.ChannelWebPush
-	return isPush && len(s.events) > 1 && !s.kind.usage.Digest && !s.kind.digests()
+	return len(s.events) > 1 && lists(s.Channel) && !s.kind.tellsOfSeveral(s.Channel)
 }
 
 // list puts the text of each event, newest first, into the push of the latest, and counts

@@ -175,9 +175,9 @@ func (p *pass) offerAgain(k *kind, rows []hold) {
 		for i, row := range rows[:size] {
 			events[i], capped = p.events[row.event], capped || row.reason == v1alpha1.ReasonCapped
 		}
-		// Events that only slept through the night stay apart, unless the template can tell of several.
+		// A message that told only of the latest would lose the others, so those stay apart.
 		perMessage := 1
-		if capped || k.digests() || k.usage.Digest {
+		if k.tellsOfSeveral(first.channel) || (capped && lists(first.channel)) {
 			perMessage = size
 		}
 		for merged := range slices.Chunk(events, perMessage) {
@@ -185,4 +185,9 @@ func (p *pass) offerAgain(k *kind, rows []hold) {
 		}
 		rows = rows[size:]
 	}
+}
+
+// tellsOfSeveral reports whether the type or its template is written for messages that merge events.
+func (k *kind) tellsOfSeveral(channel v1alpha1.Channel) bool {
+	return k.digests() || k.usage.ShowsDigest(channel)
 }

@@ -13,7 +13,8 @@ type Usage struct {
 	// Digest and Subscriber are true if any variant may read the variable of that name.
 	Digest, Subscriber bool
 
-	channels []v1alpha1.Channel
+	// digestChannels are those of the channels that read digest in every language.
+	channels, digestChannels []v1alpha1.Channel
 	// subscriberFields has "" if the subscriber is used other than by naming a field.
 	subscriberFields []string
 }
@@ -36,6 +37,11 @@ func subscriberFieldsIn(source string) (fields []string) {
 // Serves reports whether the template has a variant for a channel.
 func (u *Usage) Serves(channel v1alpha1.Channel) bool { return slices.Contains(u.channels, channel) }
 
+// ShowsDigest reports whether a message on a channel can tell of several events, whatever its language.
+func (u *Usage) ShowsDigest(channel v1alpha1.Channel) bool {
+	return slices.Contains(u.digestChannels, channel)
+}
+
 // Usage returns Check's error for a template that is missing or broken.
 func (l *Library) Usage(namespace, name string) (usage Usage, err error) {
 	chain, err := l.withLayouts(namespace, name)
@@ -45,8 +51,13 @@ func (l *Library) Usage(namespace, name string) (usage Usage, err error) {
 			if i == 0 {
 				usage.channels = append(usage.channels, channel)
 			}
+			showsDigest := i == 0 || channel == v1alpha1.ChannelEmail // Only email has layouts.
 			for _, v := range variants {
 				usage.note(v.names, v.subscriberFields)
+				showsDigest = showsDigest && slices.Contains(v.names, "digest")
+			}
+			if showsDigest {
+				usage.digestChannels = append(usage.digestChannels, channel)
 			}
 		}
 	}
