@@ -51,6 +51,7 @@ type Engine struct {
 	steering sync.Mutex
 
 	outboxDelay, releaseDelay delay
+	stalls                    stalls
 
 	mu sync.Mutex
 	// waiting has a key for each namespace in which passes are under way.
@@ -74,6 +75,7 @@ func (e *Engine) Start(ctx context.Context) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { e.followBatches(ctx) })
 	loops.Go(func() { e.repeat(ctx, releaseEvery, "release what is held", e.releaseDue) })
+	loops.Go(func() { e.repeat(ctx, wakeEvery, "wake what has waited", e.wakeStalled) })
 	loops.Go(func() { e.repeat(ctx, mendEvery, "mend the outbox", e.mendOutbox) })
 	loops.Go(func() { e.repeat(ctx, tidyEvery, "tidy up", e.tidy) })
 	loops.Go(func() { e.cancelOrphans(ctx) })

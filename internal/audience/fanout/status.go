@@ -30,10 +30,11 @@ func (p *pass) conclude(a *advance) {
 	}
 	if e.finishedAt.IsZero() {
 		a.step.Again = max(a.pause(p.now), time.Nanosecond)
+		p.stalls.note(p.namespace, e, a.waits)
 	}
 }
 
-// pause grows with the time that nothing has moved. What ends or is released says so by itself.
+// pause grows with the time that nothing has moved. What ends, is released or is no longer stalled says so by itself.
 func (a *advance) pause(now time.Time) time.Duration {
 	e := a.event
 	idle := now.Sub(time.UnixMilli(max(e.WalkedAt, e.created.UnixMilli())))
@@ -45,9 +46,7 @@ func (a *advance) pause(now time.Time) time.Duration {
 		pause = min(pause, a.object.Spec.SendAt.Sub(now)+time.Millisecond)
 	case !e.Walked && a.waits.Reason == "":
 		pause = min(max(idle/4, 10*time.Millisecond), 2*time.Second)
-	case !e.Walked && !e.Suspended:
-		pause = min(max(idle/10, 250*time.Millisecond), 5*time.Second)
-	case e.Open > 0 || (a.waits.Reason != "" && !e.Suspended):
+	case e.Open > 0:
 		pause = min(max(idle/10, time.Second), time.Minute)
 	}
 	if e.expiresAt.After(now) {
@@ -103,12 +102,14 @@ func (e *event) status(open []share, waits cause) v1alpha1.NotificationStatus {
 	return status
 }
 
+// duplicatesLast is an order. A repeated request may have made a later Notification of the same name, which ended as Duplicate.
+const duplicatesLast = `progress #>> '{ending,reason}' IS NOT DISTINCT FROM 'Duplicate'`
+
 // Status answers for the newest Notification that has had a name, whether or not its object is still there.
 func (e *Engine) Status(ctx context.Context, namespace, name string) (status v1alpha1.NotificationStatus, err error) {
 	err = e.read(ctx, namespace, func(ctx context.Context, tx pgx.Tx, uid uuid.UUID) error {
-		// A repeated request may have made a later one of the same name, which ended as Duplicate.
 		rows, err := postgres.Collect(ctx, tx, (*event).fields, `SELECT `+selectEvent+` FROM notifications WHERE namespace = $1 AND name = $2
-			ORDER BY progress #>> '{ending,reason}' IS NOT DISTINCT FROM 'Duplicate', created DESC, version DESC LIMIT 1`, postgres.UUID(uid), name)
+			ORDER BY `+duplicatesLast+`, created DESC, version DESC LIMIT 1`, postgres.UUID(uid), name)
 		if len(rows) == 0 {
 			return cmp.Or(err, ErrUnknown)
 		}
