@@ -133,10 +133,11 @@ func (r *Notifications) advance(ctx context.Context, object *v1alpha1.Notificati
 		return step, nil
 	case r.Engine == nil:
 		return wait(v1alpha1.ReasonDatabaseUnavailable, "A Notification needs Postgres, and the operator has none: set its --database-url.", time.Hour), nil
-	case store.Restored(object) && !object.Spec.Cancel:
-		return wait(v1alpha1.ReasonRestored, "", time.Hour), nil
 	}
-	step, err := r.Engine.Advance(ctx, object)
+	step, waits, err := r.Engine.Recall(ctx, object)
+	if err == nil && !waits {
+		step, err = r.Engine.Advance(ctx, object)
+	}
 	if errors.Is(err, postgres.ErrUnavailable) {
 		return wait(v1alpha1.ReasonDatabaseUnavailable, "", awaitDatabase), nil
 	}

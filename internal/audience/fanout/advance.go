@@ -72,7 +72,7 @@ func (e *Engine) Advance(ctx context.Context, object *v1alpha1.Notification) (St
 func (e *Engine) attendBatches(ctx context.Context, a *advance) (err error) {
 	// The cache may be behind an earlier change, so a new generation does not trust it.
 	changed := a.object.Generation > max(a.object.Status.ObservedGeneration, 1)
-	controlled := a.event.Generation > 1 || a.event.Cancelled
+	controlled := a.event.mayHaveBeenSuspended() || a.event.Cancelled
 	for i := 0; i < len(a.open) && err == nil; i++ {
 		s := &a.open[i]
 		switch batch := e.liveBatch(batchKey(a.object.Namespace, s.batch)); {
@@ -132,7 +132,7 @@ func (p *pass) newEvent(a *advance, owners map[string]string) *event {
 	version, _ := strconv.ParseInt(a.object.ResourceVersion, 10, 64)
 	e := &event{
 		uid: a.uid, name: a.object.Name, typeName: postgres.Text(spec.Type), created: a.object.CreationTimestamp.Time, version: version,
-		expiresAt: spec.ExpiresAt.Or(time.Time{}),
+		expiresAt: spec.ExpiresAt.Or(time.Time{}), fingerprint: content.NotificationFingerprint(spec),
 	}
 	if err := content.CheckNotification(spec); err != nil {
 		e.Walked, e.Ending = true, cause{v1alpha1.ReasonInvalid, err.Error()}
@@ -145,10 +145,7 @@ func (p *pass) newEvent(a *advance, owners map[string]string) *event {
 	}
 	if spec.IdempotencyKey != "" {
 		owners[string(hash)] = e.name
-		e.key = &ownedKey{
-			hash: hash, fingerprint: content.NotificationFingerprint(spec),
-			expiresAt: p.now.Add(keyLifetime).Add(max(spec.SendAt.Or(p.now).Sub(p.now), 0)),
-		}
+		e.key = ownedKey{hash: hash, expiresAt: p.now.Add(keyLifetime).Add(max(spec.SendAt.Or(p.now).Sub(p.now), 0))}
 	}
 	e.Traceparent = tracing.FromObject(a.object)
 	if spec.Actor != nil {

@@ -30,8 +30,9 @@ type event struct {
 	variables []byte
 	size      int
 
-	// key is set on a row that is new and owns it.
-	key *ownedKey
+	// fingerprint is set on a row that is new, and key on one that also owns it.
+	fingerprint []byte
+	key         ownedKey
 	// stored is the progress as it was read, or nil for a row that is new.
 	stored *progress
 	// asked is true if the Notification itself takes part in the pass.
@@ -46,6 +47,8 @@ type progress struct {
 	Generation int64 `json:"generation"`
 	Suspended  bool  `json:"suspended,omitzero"`
 	Cancelled  bool  `json:"cancelled,omitzero"`
+	// Inherited is true once an object from a backup has taken the row over.
+	Inherited bool `json:"inherited,omitzero"`
 
 	// Cursor is the id of the last subscriber who was handled, and Walked true once all are.
 	Cursor   string `json:"cursor,omitzero"`
@@ -82,6 +85,9 @@ func channelBit(channel v1alpha1.Channel) uint32 { return 1 << slices.Index(allC
 var allChannels = v1alpha1.Channels()
 
 func (e *event) changed() bool { return e.stored == nil || *e.stored != e.progress }
+
+// mayHaveBeenSuspended is false for most, which spares them the look for what is to be resumed.
+func (e *event) mayHaveBeenSuspended() bool { return e.Generation > 1 || e.Inherited }
 
 func (e *event) expired(now time.Time) bool { return !e.expiresAt.IsZero() && !now.Before(e.expiresAt) }
 
@@ -145,17 +151,18 @@ func (p *pass) loadVariables(ctx context.Context, events map[*event]bool) error 
 }
 
 func (e *event) queueSave(statements *pgx.Batch, p *pass) {
-	uid := postgres.UUID(e.uid)
 	if e.stored == nil {
-		key := ownedKey{}
-		if e.key != nil {
-			key = *e.key
-		}
 		statements.Queue(`INSERT INTO notifications (uid, namespace, namespace_name, name, type, created, version, expires_at,
 				key, key_expires_at, fingerprint, actor, variables, progress) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-			uid, postgres.UUID(p.namespaceUID), p.namespace, e.name, e.typeName, e.created, e.version, postgres.Timestamp(e.expiresAt),
-			key.hash, postgres.Timestamp(key.expiresAt), key.fingerprint, e.actor, e.variables, e.progress)
-	} else if e.changed() {
+			postgres.UUID(e.uid), postgres.UUID(p.namespaceUID), p.namespace, e.name, e.typeName, e.created, e.version, postgres.Timestamp(e.expiresAt),
+			e.key.hash, postgres.Timestamp(e.key.expiresAt), e.fingerprint, e.actor, e.variables, e.progress)
+	}
+	e.queueUpdate(statements)
+}
+
+func (e *event) queueUpdate(statements *pgx.Batch) {
+	uid := postgres.UUID(e.uid)
+	if e.stored != nil && e.changed() {
 		statements.Queue(`UPDATE notifications SET progress = $2 WHERE uid = $1`, uid, e.progress)
 	}
 	if e.justFinished {

@@ -72,7 +72,7 @@ func (p *pass) applyControls(ctx context.Context, a *advance) error {
 		}
 		a.more = len(dropped) == pageSize
 		return err
-	case !e.Suspended && e.Generation > 1:
+	case !e.Suspended && e.mayHaveBeenSuspended():
 		tag, err := p.tx.Exec(ctx, `UPDATE held SET due_at = $4
 			WHERE ctid = ANY (ARRAY(SELECT ctid FROM held WHERE notification = $1 AND due_at = $3 LIMIT $2))`, postgres.UUID(e.uid), pageSize, parked, p.now)
 		a.more = tag.RowsAffected() == pageSize

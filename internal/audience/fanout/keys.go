@@ -14,8 +14,8 @@ import (
 
 // ownedKey is an idempotency key, as its first user stores it.
 type ownedKey struct {
-	hash, fingerprint []byte
-	expiresAt         time.Time
+	hash      []byte
+	expiresAt time.Time
 }
 
 // hashKey is what is stored of a key, which may name a person and outlives their erasure.

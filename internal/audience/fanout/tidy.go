@@ -24,6 +24,8 @@ const (
 	rowsPerDelete = 10_000
 	// orphanWorkers is how many deleted Notifications can share one transaction.
 	orphanWorkers = 32
+	// deletedGeneration is later than that of any spec.
+	deletedGeneration = math.MaxInt32
 )
 
 // orphan is a Notification whose object has gone. No reconciler will advance it.
@@ -101,28 +103,51 @@ func (e *Engine) cancelOrphans(ctx context.Context) {
 }
 
 func (e *Engine) cancelOrphan(ctx context.Context, o orphan) (again time.Duration, err error) {
-	var owners []uuid.UUID
+	type row struct {
+		namespace   uuid.UUID
+		fingerprint []byte
+	}
+	var rows []row
 	err = e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		owners, err = postgres.Collect(ctx, tx, func(uid *uuid.UUID) []any { return []any{(*[16]byte)(uid)} },
-			`SELECT namespace FROM notifications WHERE uid = $1`, postgres.UUID(o.uid))
+		rows, err = postgres.Collect(ctx, tx, func(r *row) []any { return []any{(*[16]byte)(&r.namespace), &r.fingerprint} },
+			`SELECT namespace, fingerprint FROM notifications WHERE uid = $1`, postgres.UUID(o.uid))
 		return err
 	})
-	if len(owners) == 0 {
+	if len(rows) == 0 {
+		return 0, err
+	}
+	if hasHeir, err := e.hasHeir(ctx, o, rows[0].fingerprint); hasHeir || err != nil {
 		return 0, err
 	}
 	if uid, err := e.DB.NamespaceUID(ctx, o.Namespace); err != nil && !errors.Is(err, postgres.ErrNoNamespace) {
 		return 0, err
-	} else if uid != owners[0] {
-		// Its namespace has gone with it, so nobody is left to be told.
-		_, err := e.DB.Exec(ctx, `WITH held AS (DELETE FROM held WHERE notification = $1), shares AS (DELETE FROM shares WHERE notification = $1)
-			DELETE FROM notifications WHERE uid = $1`, postgres.UUID(o.uid))
-		return 0, err
+	} else if uid != rows[0].namespace {
+		return 0, e.DB.Transact(ctx, postgres.WriteTimeout, o.abandon)
 	}
 	step, err := e.Advance(ctx, &v1alpha1.Notification{
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.uid.String()), Generation: math.MaxInt32},
+		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, UID: types.UID(o.uid.String()), Generation: deletedGeneration},
 		Spec:       v1alpha1.NotificationSpec{Cancel: true},
 	})
 	return step.Again, err
+}
+
+// abandon ends one whose namespace has gone with it, so that nobody is left to be told. The row stays for a restore.
+func (o orphan) abandon(ctx context.Context, tx pgx.Tx) error {
+	uid := postgres.UUID(o.uid)
+	rows, err := postgres.Collect(ctx, tx, (*event).fields, `SELECT `+selectEvent+` FROM notifications WHERE uid = $1 AND finished_at IS NULL FOR UPDATE`, uid)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	e := &rows[0]
+	e.stored = new(e.progress)
+	e.fail(e.Held+e.Open, cause{Reason: v1alpha1.ReasonCancelled})
+	e.Generation, e.Cancelled, e.Walked, e.Cursor, e.Held, e.Open = deletedGeneration, true, true, "", 0, 0
+	e.finishedAt, e.justFinished = time.Now(), true
+	var statements pgx.Batch
+	e.queueUpdate(&statements)
+	statements.Queue(`DELETE FROM held WHERE notification = $1`, uid)
+	statements.Queue(`DELETE FROM shares WHERE notification = $1`, uid)
+	return tx.SendBatch(ctx, &statements).Close()
 }
 
 func (e *Engine) dropOld(ctx context.Context) error {

@@ -15,13 +15,13 @@ CREATE TABLE notifications (
     type           text COLLATE "C" NOT NULL,
     key            bytea,           -- the hash of an idempotency key, which only its first user has
     key_expires_at timestamptz,
-    fingerprint    bytea,
+    fingerprint    bytea,           -- of the spec, by which a repeated request and a restored object are known
     actor          jsonb,           -- this and variables go when it finishes
     variables      bytea,
     progress       jsonb NOT NULL,
     audience       integer NOT NULL DEFAULT 0
 ) WITH (fillfactor = 70);
-CREATE INDEX notifications_by_name ON notifications (namespace, name, created);
+CREATE INDEX notifications_by_name ON notifications (name, namespace, created);
 CREATE INDEX notifications_by_key ON notifications (namespace, key) WHERE key IS NOT NULL;
 CREATE INDEX notifications_by_end ON notifications (finished_at);
 
