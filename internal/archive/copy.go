@@ -1,10 +1,11 @@
 package archive
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"io"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -27,56 +28,65 @@ const (
 )
 
 func copyDeliveries(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
-	const usualBytes = 320
-	out := newCopyData(len(rows) * usualBytes)
-	for i := range rows {
-		r := &rows[i]
+	return copyIn(ctx, tx, copyIntoDeliveries, rows, func(out copyData, r *deliveryRow) copyData {
 		var engagement []byte
 		if r.engagement != nil {
 			const jsonbVersion = 1
-			encoded, err := json.Marshal(r.engagement)
-			if err != nil {
-				return err
-			}
+			encoded, _ := json.Marshal(r.engagement) // It holds nothing that can fail to encode.
 			engagement = append([]byte{jsonbVersion}, encoded...)
 		}
 		decisive, _ := r.record.Decisive()
-		out = out.row(deliveryColumns).position(r.Position).int32(r.tenant).int16(int16(r.signals)).flag(r.reported).flag(r.erased).
+		return out.row(deliveryColumns).position(r.Position).int32(r.tenant).int16(int16(r.signals)).flag(r.reported).flag(r.erased).
 			text(r.channel).text(r.address).text(r.subscriber).text(r.category).text(r.template).text(r.priority).text(r.key).
 			bytes(store.PackRecord(&r.record)).int64s(r.terms).bytes(engagement).
 			text(string(r.record.Phase)).text(postgres.Text(string(r.record.Reason))).text(postgres.Text(decisive.Provider.Name)).
 			time(r.record.SentAt).time(r.record.DeliveredAt)
-	}
-	return out.send(ctx, tx, copyIntoDeliveries)
+	})
 }
 
 func copyTerms(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
-	const usualBytes = 128
-	out := newCopyData(len(rows) * usualBytes)
-	for i := range rows {
-		r := &rows[i]
+	return copyIn(ctx, tx, copyIntoTerms, rows, func(out copyData, r *deliveryRow) copyData {
 		facets, _ := Facets(r.category, v1alpha1.Channel(r.channel), r.record.Phase)
 		for _, term := range r.terms {
 			out = out.row(termColumns).position(r.Position).int64(term).int32(facets)
 		}
+		return out
+	})
+}
+
+func copyIn(ctx context.Context, tx pgx.Tx, statement string, rows []deliveryRow, encode func(copyData, *deliveryRow) copyData) error {
+	const signatureAndNoOptions = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00"
+	const end = "\xff\xff"
+	data := io.MultiReader(strings.NewReader(signatureAndNoOptions), &copyReader{rows: rows, encode: encode}, strings.NewReader(end))
+	_, err := tx.Conn().PgConn().CopyFrom(ctx, data, statement)
+	return err
+}
+
+// copyReader encodes rows as they are asked for, since those of a full transaction take megabytes.
+type copyReader struct {
+	rows         []deliveryRow
+	encode       func(copyData, *deliveryRow) copyData
+	room, unread copyData
+}
+
+func (r *copyReader) Read(into []byte) (n int, err error) {
+	for n < len(into) {
+		if len(r.unread) == 0 {
+			if len(r.rows) == 0 {
+				return n, io.EOF
+			}
+			r.room, r.rows = r.encode(r.room[:0], &r.rows[0]), r.rows[1:]
+			r.unread = r.room
+		}
+		copied := copy(into[n:], r.unread)
+		n, r.unread = n+copied, r.unread[copied:]
 	}
-	return out.send(ctx, tx, copyIntoTerms)
+	return n, nil
 }
 
 // copyData is rows in COPY's binary format: each value follows its size. pgx would box
 // every value and look up its encoder, which was a quarter of the writer's time.
 type copyData []byte
-
-func newCopyData(size int) copyData {
-	const signatureAndNoOptions = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00\x00\x00\x00\x00"
-	return append(make(copyData, 0, size), signatureAndNoOptions...)
-}
-
-func (d copyData) send(ctx context.Context, tx pgx.Tx, statement string) error {
-	const end = -1
-	_, err := tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(d.row(end)), statement)
-	return err
-}
 
 func (d copyData) row(columns int16) copyData {
 	return binary.BigEndian.AppendUint16(d, uint16(columns))

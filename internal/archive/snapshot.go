@@ -60,7 +60,9 @@ func (w *writer) archive(ctx context.Context, objects []*store.Object) error {
 		return err
 	}
 	for _, s := range snapshots {
-		w.ledger.settle(s)
+		if w.ledger.settle(s); !s.open {
+			s.object.Rest()
+		}
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxHeldBack is how many parts may be stored that the operator has not seen or has no room for.
-	maxHeldBack = 8
+	maxHeldBack = 4
 	// plentyWaiting deliveries keep the operator busy while the next batch is stored.
 	plentyWaiting = 8 * v1alpha1.MaxBatchEntries
 	reportEvery   = 200 * time.Millisecond

@@ -52,6 +52,9 @@ var emailDomain = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_-]*[a-z0-9])?(\.[a-z0-9
 // NormalizeEmail gives the bare address, with its domain in lower-case ASCII. A
 // display name, as in "Kim <kim@example.com>", is dropped.
 func NormalizeEmail(address string) (string, error) {
+	if isPlainEmail(address) {
+		return address, nil
+	}
 	parsed, err := mail.ParseAddress(strings.TrimFunc(address, isBlank))
 	if err != nil || strings.ContainsFunc(address, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		return "", errors.New("not an email address: write one address, such as kim@example.com")
@@ -70,6 +73,28 @@ func NormalizeEmail(address string) (string, error) {
 		return "", fmt.Errorf("the email address is too long: the limit is %d bytes, and %d before the @", maxEmailLength, maxLocalPart)
 	}
 	return local + "@" + domain, nil
+}
+
+// isPlainEmail spares the parser nearly every address: one of dotted words, which is already as it is sent.
+func isPlainEmail(address string) bool {
+	local, domain, _ := strings.Cut(address, "@")
+	return len(local) <= maxLocalPart && len(address) <= maxEmailLength && isDotted(local, true) && isDotted(domain, false)
+}
+
+// isDotted reports whether single marks stand between runs of letters and digits.
+func isDotted(text string, isLocalPart bool) bool {
+	inWord := false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case 'a' <= c && c <= 'z', '0' <= c && c <= '9', isLocalPart && 'A' <= c && c <= 'Z':
+			inWord = true
+		case inWord && (c == '.' || c == '-' || (isLocalPart && (c == '_' || c == '+'))):
+			inWord = false
+		default:
+			return false
+		}
+	}
+	return inWord
 }
 
 // Mask hides most of an address, for logs.

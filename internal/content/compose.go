@@ -16,12 +16,11 @@ type Renderer interface {
 	Render(namespace, name string, channel v1alpha1.Channel, locale string, variables ...*v1alpha1.Values) (v1alpha1.Content, error)
 }
 
-// Outgoing is one step of a delivery, ready for a vendor.
+// Outgoing is where one step of a delivery goes.
 type Outgoing struct {
 	Channel v1alpha1.Channel
 	To      string
 	Device  *v1alpha1.Device
-	Content v1alpha1.Content
 	Email   *v1alpha1.EmailOptions
 }
 

@@ -3,6 +3,7 @@ package content
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ func Lines(spec *v1alpha1.MessageBatchSpec) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	var lines [][]byte
+	lines := make([][]byte, 0, min(bytes.Count(text, []byte("\n")), v1alpha1.MaxBatchEntries)+1)
 	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
@@ -53,8 +54,9 @@ func BatchEntries(spec *v1alpha1.MessageBatchSpec) []Entry {
 	}
 	defaultsErr := checkStoredValues(&spec.DeliverySpec)
 	entries := make([]Entry, len(lines))
+	var own Line
 	for i, line := range lines {
-		entries[i] = ResolveLine(&spec.DeliverySpec, line)
+		entries[i] = own.resolve(&spec.DeliverySpec, line)
 		entries[i].Err = cmp.Or(entries[i].Err, defaultsErr)
 	}
 	return entries
@@ -62,7 +64,12 @@ func BatchEntries(spec *v1alpha1.MessageBatchSpec) []Entry {
 
 // ResolveLine resolves one line of a batch's entries.
 func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
-	own, err := decodeLine(line)
+	return new(Line).resolve(defaults, line)
+}
+
+// resolve uses the Line as room to decode in.
+func (own *Line) resolve(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
+	err := own.decode(line)
 	entry := Resolve(defaults, own.MessageSpec)
 	entry.Traceparent = own.Traceparent
 	switch {
@@ -76,16 +83,17 @@ func ResolveLine(defaults *v1alpha1.DeliverySpec, line []byte) Entry {
 	return entry
 }
 
-// decodeLine runs for every recipient, so it takes the decoder that is the faster.
+// decode runs for every recipient, so it takes the decoder that is the faster.
 // That one stops at a fault and may quote the text, so Decode has the last word.
-func decodeLine(text []byte) (line Line, err error) {
+func (own *Line) decode(text []byte) (err error) {
+	*own = Line{}
 	if err := checkShape(text, mostEntryItems); err != nil {
-		return line, err
+		return err
 	}
-	if jsonv2.Unmarshal(text, &line, rejectUnknown) != nil {
-		return Decode[Line](text)
+	if jsonv2.Unmarshal(text, own, rejectUnknown) != nil {
+		*own, err = Decode[Line](text)
 	}
-	return line, nil
+	return err
 }
 
 var rejectUnknown = jsonv2.RejectUnknownMembers(true)
@@ -118,19 +126,25 @@ func Compress(lines []byte) []byte {
 	return packed.Bytes()
 }
 
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
 func gunzip(packed []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
+	reader := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(reader)
+	if err := reader.Reset(bytes.NewReader(packed)); err != nil {
 		return nil, fmt.Errorf("entriesGzip is not gzip: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(reader, MaxEntriesBytes+1))
-	if err != nil {
+	// The last four bytes say how long the text is, if they are honest.
+	const believableRatio = 32
+	size := min(int(binary.LittleEndian.Uint32(packed[len(packed)-4:])), believableRatio*len(packed), MaxEntriesBytes)
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := text.ReadFrom(io.LimitReader(reader, MaxEntriesBytes+1)); err != nil {
 		return nil, fmt.Errorf("entriesGzip is damaged: %w", err)
 	}
-	if len(text) > MaxEntriesBytes {
+	if text.Len() > MaxEntriesBytes {
 		return nil, fmt.Errorf("entriesGzip unpacks to more than %d MiB: split the batch", MaxEntriesBytes>>20)
 	}
-	return text, nil
+	return text.Bytes(), nil
 }
 
 // EraseBatchText is EraseText for a batch and each of its entries.

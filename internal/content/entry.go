@@ -31,7 +31,8 @@ type Line struct {
 
 // DecodeSpec reads the spec in a line of a batch.
 func DecodeSpec(text []byte) (v1alpha1.MessageSpec, error) {
-	line, err := decodeLine(text)
+	var line Line
+	err := line.decode(text)
 	return line.MessageSpec, err
 }
 

@@ -81,12 +81,13 @@ func (t *Templates) fill(message *Message, entry content.Entry) error {
 		out, err = entry.Address(0, "")
 		out.To = message.To
 	}
-	if err == nil {
-		out.Content, err = t.text(&entry)
+	if err != nil {
+		return err
 	}
+	text, err := t.text(&entry)
 	if err == nil {
 		message.To = out.To
-		message.setContent(out.Content)
+		message.setContent(text)
 	}
 	return err
 }

@@ -99,7 +99,7 @@ func (s *Sender) pick(r *run, granted int) {
 	}
 	r.view = view
 	survey := s.newSurvey(j, view, time.Now())
-	start := j.cursor
+	start, tickets := j.cursor, make([]ticket, granted)
 	for n := 0; n < len(view.Records) && len(r.tickets) < granted; n++ {
 		i := (start + n) % len(view.Records)
 		record := &view.Records[i]
@@ -108,9 +108,9 @@ func (s *Sender) pick(r *run, granted int) {
 		}
 		if policy := view.Policy(i); survey.claimable(i, record, &policy) && survey.routeOf(i, record) == r.key {
 			j.taken[i], j.cursor = true, i+1
-			r.tickets = append(r.tickets, &ticket{
-				run: r, index: i, step: record.Step, failedBefore: record.LastFailedAt(r.provider.ID(view.Namespace)),
-			})
+			t := &tickets[len(r.tickets)]
+			t.run, t.index, t.step, t.failedBefore = r, i, record.Step, record.LastFailedAt(r.provider.ID(view.Namespace))
+			r.tickets = append(r.tickets, t)
 		}
 	}
 }

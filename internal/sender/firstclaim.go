@@ -61,24 +61,15 @@ func (s *Sender) prepareUnstored(batch *v1alpha1.MessageBatch) *run {
 	r := &run{view: view, place: shard.PlaceOf(batch.Namespace, batch.Name), key: survey.routeOf(0, &view.Records[0])}
 	for i := range view.Records {
 		record, policy := &view.Records[i], view.Policy(i)
-		// Marketing links to what is stored.
-		needsUID := view.Entries[i].Purpose == v1alpha1.PurposeMarketing
-		if needsUID || !survey.claimable(i, record, &policy) || survey.routeOf(i, record) != r.key {
+		// What is likely to be stopped at the gate would cost a write more, not one less.
+		doubtful := view.Entries[i].Purpose == v1alpha1.PurposeMarketing || view.Entries[i].NotificationType != ""
+		if doubtful || !survey.claimable(i, record, &policy) || survey.routeOf(i, record) != r.key {
 			return nil
 		}
 		r.tickets = append(r.tickets, &ticket{run: r, index: i, claim: 1})
 	}
 	if !r.key.ahead || !s.reserveIdleLane(r, now) {
 		return nil
-	}
-	s.prepare(r)
-	for _, t := range r.tickets {
-		if !t.admitted() || t.passage.Marking != nil {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.returnRoom(r, len(r.tickets))
-			return nil
-		}
 	}
 	return r
 }
@@ -126,13 +117,13 @@ func (s *Sender) adopt(j *job, r *run) {
 		}
 	}
 	j.mu.Unlock()
-	if r.view != view || !hasKeys(view) {
+	if r.view != view || r.startBy.IsZero() {
 		s.claimed(r, len(r.tickets), nil)
 		return
 	}
-	// A key can be bound only to what is stored, and has to be before the send.
+	// The callers have their answer by now, and need not wait for the gate. A key can be bound only to what is stored.
 	go func() {
-		if !s.ownsKeys(view) {
+		if s.prepare(r); hasKeys(view) && !s.ownsKeys(view) {
 			r.startBy = time.Time{} // The next claim sorts the owners from the duplicates.
 		}
 		s.claimed(r, len(r.tickets), nil)

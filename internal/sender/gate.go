@@ -19,14 +19,14 @@ const (
 
 // Gate decides at every claim whether a delivery's recipient is to get it now.
 type Gate interface {
-	// Admit gives each passage its verdict. The view has no UID if its object is yet to be created.
+	// Admit gives each passage its verdict.
 	Admit(ctx context.Context, view *store.View, passages []*Passage)
 }
 
 // Passage is one delivery at the gate.
 type Passage struct {
 	Index int
-	// Outgoing has its addresses and no text yet. The gate may shorten its cc.
+	// The gate may shorten the cc of Outgoing.
 	content.Outgoing
 
 	Verdict Verdict
@@ -81,8 +81,8 @@ func (v *Verdict) apply(record *delivery.Record, policy *delivery.Policy, now ti
 	}
 }
 
-// prepare makes the requests of a run before its claim, so that one that is
-// bad or unwanted costs no attempt. Only what passes the gate is rendered.
+// prepare makes the requests of a run, so that one that is bad or unwanted costs no attempt.
+// Only what passes the gate is rendered.
 func (s *Sender) prepare(r *run) {
 	passages := make([]*Passage, 0, len(r.tickets))
 	for _, t := range r.tickets {

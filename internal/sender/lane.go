@@ -151,7 +151,7 @@ func (s *Sender) grantNext(l *lane, now time.Time) bool {
 	b, c, pace := r.next(), classOf(&r.key), l.pace.count(now)
 	n := l.window.room(c, b.count, pace, l.lingering[b.job])
 	if n == 0 {
-		l.makeRoom(c, pace, now)
+		l.makeRoom(c, b, pace, now)
 		return false
 	}
 
@@ -205,13 +205,23 @@ func (s *Sender) resteer(r *route, from *lane, now time.Time) {
 }
 
 // makeRoom hurries the outcomes that keep a lane from claiming work that it needs.
-func (l *lane) makeRoom(c class, pace int, now time.Time) {
+func (l *lane) makeRoom(c class, b *backlog, pace int, now time.Time) {
 	if l.fullSince.IsZero() {
 		l.fullSince = now
 	}
-	if !c.ahead() || l.window.hungry(c, pace) {
+	if !c.ahead() || (l.window.hungry(c, pace) && l.window.room(c, b.count, pace, l.lingering[b.job]+l.beingStored()) == 0) {
 		l.flush()
 	}
+}
+
+// beingStored counts the outcomes of the jobs that have nothing left to send, whose write waits for nothing.
+func (l *lane) beingStored() (outcomes int) {
+	for j, n := range l.lingering {
+		if j.unsettled == 0 && len(j.backlogs) == 0 {
+			outcomes += n
+		}
+	}
+	return outcomes
 }
 
 func (l *lane) flush() {

@@ -205,3 +205,13 @@ func (s *Sender) holdOf(key routeKey) hold {
 	}
 	return hold{}
 }
+
+// paceFor is how many sends the lanes that can meet a need have ended in the last aheadSpan.
+func (s *Sender) paceFor(need accounts.Need, now time.Time) (pace int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.candidatesFor(need) {
+		pace += l.pace.count(now)
+	}
+	return pace
+}

@@ -29,7 +29,8 @@ func (s *Sender) work(t *ticket) {
 
 // stillWanted checks what may have changed while a claim waited for its slot.
 func (t *ticket) stillWanted(now time.Time) bool {
-	if !now.Before(t.run.startBy) || !now.Before(t.request.ExpiresAt) {
+	// Only a claim that was made on creation comes before the gate. If it is given back, the next one records why.
+	if !t.admitted() || !now.Before(t.run.startBy) || !now.Before(t.request.ExpiresAt) {
 		return false
 	}
 	latest := t.run.job.object.Latest()

@@ -12,6 +12,10 @@ import (
 const (
 	// batchReviewLinger lets a batch's bookkeeping share the write of a claim or of results.
 	batchReviewLinger = 50 * time.Millisecond
+	// admissionLinger does the same for its first status, while its lane takes batches about as fast as they come.
+	admissionLinger = time.Second
+	// briskPace is where that lane takes a batch within admissionLinger.
+	briskPace = 500
 	// recheckBudget is how often a batch that is marked StoreFull looks for room.
 	recheckBudget = 5 * time.Second
 )
@@ -49,8 +53,9 @@ func (s *Sender) newSurvey(j *job, view *store.View, now time.Time) *survey {
 }
 
 func (v *survey) run() *findings {
-	found := &findings{needsReview: v.sender.Store.Outdated(v.view)}
-	if batch, ok := v.view.Object().(*v1alpha1.MessageBatch); ok {
+	found := &findings{}
+	batch, isBatch := v.view.Object().(*v1alpha1.MessageBatch)
+	if isBatch {
 		found.reviewWithin = batchReviewLinger
 		if batch.Status.Reason == v1alpha1.ReasonStoreFull {
 			v.lookAgainAt(found, v.now.Add(recheckBudget))
@@ -74,6 +79,12 @@ func (v *survey) run() *findings {
 		v.noteTimes(found, i, record, &policy)
 	}
 	found.groups, found.due = groups.items, due.items
+	if !found.needsReview && v.sender.Store.Outdated(v.view) {
+		found.needsReview = true
+		if isBatch && batch.Status.Total == 0 && len(found.due) > 0 && v.sender.paceFor(found.due[0].key.Need, v.now) >= briskPace {
+			found.reviewWithin = admissionLinger
+		}
+	}
 	return found
 }
 

@@ -105,8 +105,11 @@ func (w *window) room(c class, due, pace, carried int) int {
 		}
 		return max(0, min(due, room, rateRoom, w.concurrency-w.heldExact))
 	}
-	// Each claim rewrites the whole batch, so a run waits until it is worth a write.
+	// Each claim rewrites the whole batch, so a run waits until it is worth a write. All that is left always is.
 	room := min(due, limit-w.held+carried)
+	if min(room, rateRoom) == due && w.waitingUpTo(c)+w.inFlight < w.concurrency+pace/2 {
+		return due
+	}
 	if !w.hungry(c, pace) || room < min(due, max(1, pace/2)) {
 		return 0
 	}

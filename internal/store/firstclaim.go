@@ -63,7 +63,6 @@ func (o *Object) MatchesPreview(preview *View) bool {
 		return false
 	}
 	o.decoded = weak.Make(preview.decoded)
-	o.store.recent.keep(preview.decoded)
 	return true
 }
 

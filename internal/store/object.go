@@ -69,17 +69,22 @@ func (o *Object) viewLocked() (*View, error) {
 	if view := o.view.Value(); view != nil {
 		return view, nil
 	}
-	decoded := o.decoded.Value()
-	view, err := open(o.document, decoded, o.observedAt)
-	if err != nil {
-		return nil, err
+	view, err := open(o.document, o.decoded.Value(), o.observedAt)
+	if err == nil {
+		o.remember(view)
 	}
-	if view.decoded != decoded && o.Kind == KindBatch {
-		o.store.recent.keep(view.decoded)
-	}
-	o.view, o.decoded = weak.Make(view), weak.Make(view.decoded)
-	return view, nil
+	return view, err
 }
+
+func (o *Object) remember(view *View) {
+	o.view, o.decoded = weak.Make(view), weak.Make(view.decoded)
+	if o.Kind == KindBatch {
+		o.store.recent.keep(view)
+	}
+}
+
+// Rest says that nobody is expected to look at the object again soon.
+func (o *Object) Rest() { o.store.recent.drop(o.UID) }
 
 // Latest returns the newest version as it is stored, which must not be changed, or nil if it is gone.
 func (o *Object) Latest() client.Object {
@@ -107,7 +112,9 @@ func (o *Object) advance(doc document, unpacked *View) {
 		o.document = doc
 	}
 	if order > 0 {
-		o.observedAt, o.view = time.Now(), weak.Make(unpacked)
+		if o.observedAt, o.view = time.Now(), weak.Make(unpacked); unpacked != nil {
+			o.remember(unpacked)
+		}
 	}
 	o.mu.Unlock()
 	if order > 0 {

@@ -1,38 +1,59 @@
 package store
 
-import "sync"
+import (
+	"container/list"
+	"sync"
 
-// recentBytes is about ten batches of short entries.
-const recentBytes = 5 << 20
+	"github.com/google/uuid"
 
-// recentEntries keeps the entries that were decoded last from being collected.
-// A batch is looked at in bursts: when it arrives, and from its claim to its archiving.
-type recentEntries struct {
+	"github.com/pabal-dev/pabal/internal/content"
+)
+
+// recentBytes is about eight full batches of short entries.
+const recentBytes = 7 << 20
+
+// recentViews keeps the newest views of the batches that were worked on last from being
+// collected. A batch is looked at in bursts: when it arrives, and from its claim to its archiving.
+type recentViews struct {
 	mu    sync.Mutex
-	kept  []*decodedEntries
+	order list.List
+	byUID map[uuid.UUID]*list.Element
 	bytes int
 }
 
-func (r *recentEntries) keep(decoded *decodedEntries) {
+func (r *recentViews) keep(view *View) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.kept, r.bytes = append(r.kept, decoded), r.bytes+decoded.size()
+	r.remove(view.UID)
+	r.byUID[view.UID], r.bytes = r.order.PushBack(view), r.bytes+view.decoded.bytes
 	for r.bytes > recentBytes {
-		r.bytes -= r.kept[0].size()
-		r.kept[0], r.kept = nil, r.kept[1:]
+		r.remove(r.order.Front().Value.(*View).UID)
 	}
 }
 
-// size is roughly the memory that the entries take.
-func (d *decodedEntries) size() (bytes int) {
-	const perEntry = 400
-	for i := range d.entries {
-		entry := &d.entries[i]
-		bytes += perEntry
+func (r *recentViews) drop(uid uuid.UUID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.remove(uid)
+}
+
+func (r *recentViews) remove(uid uuid.UUID) {
+	if element, kept := r.byUID[uid]; kept {
+		r.bytes -= r.order.Remove(element).(*View).decoded.bytes
+		delete(r.byUID, uid)
+	}
+}
+
+// unpackedSize is roughly the memory that entries and their records take.
+func unpackedSize(entries []content.Entry) (bytes int) {
+	const perDelivery = 800
+	for i := range entries {
+		entry := &entries[i]
+		bytes += perDelivery
 		if entry.Variables != nil {
 			bytes += len(entry.Variables.Raw)
 		}
-		if entry.Content != nil && (i == 0 || entry.Content != d.entries[i-1].Content) {
+		if entry.Content != nil && (i == 0 || entry.Content != entries[i-1].Content) {
 			bytes += len(entry.Content.Body) + len(entry.Content.HTML)
 		}
 	}

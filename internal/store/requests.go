@@ -43,6 +43,7 @@ func (s *Store) Create(ctx context.Context, object client.Object) error {
 		return fmt.Errorf("encoding the %s: %w", key.Kind, err)
 	}
 	result := s.api.client.Post().Namespace(key.Namespace).Resource(key.Kind.resource()).MaxRetries(0).
+		Param("fieldValidation", metav1.FieldValidationIgnore).
 		SetHeader("Content-Type", runtime.ContentTypeJSON).SetHeader("Accept", metadataOnly).
 		Body(encoded).Do(ctx)
 	if err := result.Error(); err != nil {

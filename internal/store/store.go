@@ -3,6 +3,7 @@
 package store
 
 import (
+	"container/list"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ type Store struct {
 	budget  *Budget
 	log     logr.Logger
 	commits priorityqueue.PriorityQueue[*Object]
-	recent  recentEntries
+	recent  recentViews
 
 	mu       sync.RWMutex
 	byKey    map[Key]*Object
@@ -48,6 +49,7 @@ func New(config *rest.Config, budget *Budget, log logr.Logger) (*Store, error) {
 		commits: priorityqueue.New("", func(options *priorityqueue.Opts[*Object]) {
 			options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[*Object](10*time.Millisecond, 2*time.Second)
 		}),
+		recent:   recentViews{byUID: map[uuid.UUID]*list.Element{}},
 		byKey:    map[Key]*Object{},
 		byUID:    map[uuid.UUID]*Object{},
 		departed: newDepartures(),

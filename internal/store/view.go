@@ -41,6 +41,7 @@ type View struct {
 type decodedEntries struct {
 	generation int64
 	entries    []content.Entry
+	bytes      int
 
 	// The sender asks for a batch's fingerprint at every claim.
 	fingerprinted sync.Once
@@ -56,6 +57,7 @@ func open(doc document, decoded *decodedEntries, observedAt time.Time) (*View, e
 	object := doc.object()
 	if decoded == nil || decoded.generation != object.GetGeneration() {
 		decoded = &decodedEntries{generation: object.GetGeneration(), entries: doc.entries()}
+		decoded.bytes = unpackedSize(decoded.entries)
 	}
 	records, err := doc.records(len(decoded.entries))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pabal-dev/pabal/providers"
@@ -32,10 +33,16 @@ type Client struct {
 	transport *http.Transport
 	dial      providers.DialFunc
 	tls       *tls.Config
+	lastURL   atomic.Pointer[parsedURL]
 
 	mu sync.Mutex
 	// origins are the servers that are known to speak HTTP/1.1. It is nil if all calls go through transport.
 	origins map[originKey]*origin
+}
+
+type parsedURL struct {
+	text string
+	*url.URL
 }
 
 type originKey struct{ scheme, host string }
@@ -89,7 +96,8 @@ type Request struct {
 	Method string
 	URL    string
 	Header http.Header
-	Body   []byte
+	// Body is the caller's again once Do has returned.
+	Body []byte
 }
 
 // Error is a call that got no whole reply. Its text holds no URL.
@@ -115,10 +123,16 @@ var errInvalidURL = &Error{cause: errors.New("the vendor's address is not a vali
 
 // Do makes one call and reads its reply. Any error is an *Error.
 func (c *Client) Do(ctx context.Context, call Request) (*Reply, error) {
-	address, err := url.Parse(call.URL)
-	if err != nil {
-		return nil, errInvalidURL
+	parsed := c.lastURL.Load()
+	if parsed == nil || parsed.text != call.URL {
+		address, err := url.Parse(call.URL)
+		if err != nil {
+			return nil, errInvalidURL
+		}
+		parsed = &parsedURL{call.URL, address}
+		c.lastURL.Store(parsed)
 	}
+	address := parsed.URL
 	call.complete(address)
 	if isOrdinary(&call, address) {
 		// Only a first call can tell whether a server with TLS offers HTTP/2.

@@ -32,7 +32,8 @@ func (c *Client) roundTrip(ctx context.Context, call *Request, address *url.URL)
 			}
 		},
 	})
-	request, err := http.NewRequestWithContext(traced, call.Method, call.URL, bytes.NewReader(call.Body))
+	// The transport may still be reading the body when the reply has come.
+	request, err := http.NewRequestWithContext(traced, call.Method, call.URL, bytes.NewReader(bytes.Clone(call.Body)))
 	if err != nil {
 		return nil, errInvalidURL
 	}

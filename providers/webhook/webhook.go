@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -73,13 +74,17 @@ type payload struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
-	body, err := httpx.CompactJSON(&payload{
+	room := bodies.Get().(*[]byte)
+	defer bodies.Put(room)
+	body, err := httpx.AppendJSON((*room)[:0], &payload{
 		ID: request.ID, Channel: request.Channel, To: request.To, Attempt: request.Attempt,
 		Content: &request.Content, Email: request.Email, Device: request.Device, ReportURL: request.ReportURL,
 		Headers: email.UnsubscribeHeaders(request),
 	})
-	if err != nil {
+	if *room = body; err != nil {
 		return providers.Refuse(err)
 	}
 	header, err := p.header(request.DedupeKey, body)
