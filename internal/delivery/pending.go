@@ -137,8 +137,11 @@ func (r *Record) Release(claim int32) {
 	}
 }
 
+// wait keeps a reason's first words, which spares a write each time that a vendor's change.
+// What is wrong with a template changes only when somebody edits it, who then needs to know.
 func (r *Record) wait(reason v1alpha1.Reason, detail string) {
-	if r.Reason != reason {
+	wordsKept := r.Detail != "" // A full batch drops them, and would again.
+	if r.Reason != reason || (reason == v1alpha1.ReasonNoTemplate && wordsKept) {
 		r.Reason, r.Detail = reason, bounded(detail, maxDetail)
 	}
 }

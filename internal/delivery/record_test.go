@@ -189,6 +189,19 @@ var _ = Describe("a record", func() {
 		Expect(r.Detail).To(SatisfyAll(HavePrefix("a  \ufffd가"), HaveSuffix("가…"), Satisfy(utf8.ValidString)))
 		Expect(len(r.Detail)).To(BeNumerically("<=", 300))
 	})
+
+	It("keeps a vendor's reason, code and id whole up to their limits", func() {
+		kept := func(past int) []string {
+			r := newRun(v1alpha1.DeliverySpec{})
+			r.attempt(delivery.Result{
+				Outcome: v1alpha1.OutcomeRejected, Detail: strings.Repeat("a", 300+past), Code: strings.Repeat("a", 64+past), VendorID: strings.Repeat("a", 160+past),
+			})
+			return []string{r.Detail, r.Attempts[0].Code, r.Attempts[0].VendorID}
+		}
+		sizes := HaveExactElements(HaveLen(300), HaveLen(64), HaveLen(160))
+		Expect(kept(0)).To(SatisfyAll(sizes, HaveEach(HaveSuffix("a"))))
+		Expect(kept(1)).To(SatisfyAll(sizes, HaveEach(HaveSuffix("…"))))
+	})
 })
 
 var _ = Describe("names", func() {
