@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -11,13 +12,17 @@ import (
 	"github.com/pabal-dev/pabal/internal/postgres"
 )
 
-// patience is how long a run keeps its room on a lane for an answer.
-const patience = time.Second
+// defaultPatience is how long a run keeps its room on a lane for an answer.
+const defaultPatience = time.Second
 
 var errSlow = fmt.Errorf("%w: it answers too slowly", postgres.ErrUnavailable)
 
 // breaker spares every later run the wait, once the database has let one down.
-type breaker struct{ open atomic.Bool }
+type breaker struct {
+	open atomic.Bool
+	// patience is zero for the default.
+	patience time.Duration
+}
 
 // ask runs a lookup, unless the breaker is open. One that times out opens it, and
 // is repeated in the background until it is answered in time.
@@ -26,6 +31,7 @@ func ask[T any](ctx context.Context, db *postgres.DB, b *breaker, lookup func(co
 	if b.open.Load() {
 		return none, errSlow
 	}
+	patience := cmp.Or(b.patience, defaultPatience)
 	try := func() (answer T, timedOut bool, err error) {
 		began := time.Now()
 		err = db.Call(ctx, patience, func(ctx context.Context, pool *pgxpool.Pool) (err error) {

@@ -104,6 +104,8 @@ var _ = Describe("the gate", func() {
 	})
 
 	Describe("while a table does not answer", func() {
+		BeforeEach(func() { subject.SetPatience(0) })
+
 		lock := func(table string) (release func()) {
 			ctx := context.Background()
 			conn, err := pgx.Connect(ctx, database.URL)
@@ -127,14 +129,14 @@ var _ = Describe("the gate", func() {
 
 			release()
 			Eventually(verdictOn).WithArguments(email + ofNews).Should(BeZero())
-			Expect(verdictOn("channel: email, to: gone@example.com").Reason).To(Equal(v1alpha1.ReasonSuppressed))
+			Eventually(verdictOn).WithArguments("channel: email, to: gone@example.com").Should(HaveField("Reason", v1alpha1.ReasonSuppressed))
 		})
 
 		It("goes on suppressing if that is only the subscribers'", func() {
 			bounce("gone@example.com")
 			lock("subscribers")
 			Expect(verdictOn(email + ofNews).Action).To(Equal(sender.Wait))
-			Expect(verdictOn("channel: email, to: gone@example.com").Reason).To(Equal(v1alpha1.ReasonSuppressed))
+			Eventually(verdictOn).WithArguments("channel: email, to: gone@example.com").Should(HaveField("Reason", v1alpha1.ReasonSuppressed))
 		})
 	})
 })

@@ -49,6 +49,7 @@ var _ = BeforeEach(func() {
 	links := signing.Links{Base: "https://pabal.example", Keyring: &signing.Keyring{}}
 	links.Keyring.Set([]byte("key"))
 	subject = &gate.Gate{DB: db, Types: audience.NewTypes(), Links: links, Clock: clock, Log: GinkgoLogr}
+	subject.SetPatience(time.Minute) // No verdict is to depend on how busy the machine is.
 	subject.Types.Put(namespace, "news", &v1alpha1.NotificationTypeSpec{})
 })
 
