@@ -91,7 +91,12 @@ func (r *replica) archives(objects ...client.Object) {
 	}
 }
 
-func (r *replica) forget(object client.Object) { r.store.Forget(store.KeyOf(object)) }
+// forget waits for a replica that has only just begun to follow its store, and would never hear of the object.
+func (r *replica) forget(object client.Object) {
+	GinkgoHelper()
+	Eventually(r.Follows).WithArguments(open(object).UID).Should(BeTrue())
+	r.store.Forget(store.KeyOf(object))
+}
 
 func (r *replica) search(q archive.Query) func() ([]archive.Row, error) {
 	if q.Namespace == "" {

@@ -200,7 +200,7 @@ var _ = Describe("A late report", func() {
 		Eventually(leader.byID("news")).Should(HaveLen(2))
 		strays := slices.Concat(report(newMessage("unknown", email, accepted()), 0, v1alpha1.OutcomeBounced, ""),
 			report(batch, 2, v1alpha1.OutcomeBounced, ""), report(batch, 65535, v1alpha1.OutcomeBounced, ""))
-		Expect(leader.TakeReports(ctx, agency, strays)).To(Succeed())
+		Eventually(leader.TakeReports).WithArguments(ctx, agency, strays).Should(Succeed())
 		Expect(leader.TakeReports(ctx, delivery.Origin{Namespace: "other", Name: "agency"}, report(batch, 0, v1alpha1.OutcomeBounced, ""))).To(Succeed())
 		Expect(leader.byID("news")()).To(HaveEach(beIn(v1alpha1.PhaseSent, v1alpha1.ReasonAccepted)))
 	})

@@ -1,9 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +26,7 @@ type Operator struct {
 	MetricsURL string
 }
 
-// FreeAddress returns a loopback address that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on, and that no other spec or suite is given.
 func FreeAddress() string {
 	GinkgoHelper()
 	address, err := freeport.Address()
@@ -31,8 +34,8 @@ func FreeAddress() string {
 	return address.String()
 }
 
-// StartOperator returns once the operator is ready. It may reach loopback, and
-// sends without a lease; later flags override those.
+// StartOperator returns once the operator is ready, and has migrated its database or found it
+// down. It may reach loopback, and sends without a lease; later flags override those.
 func (c *Cluster) StartOperator(flags ...string) *Operator {
 	GinkgoHelper()
 	api, public, health, metrics := FreeAddress(), FreeAddress(), FreeAddress(), FreeAddress()
@@ -56,6 +59,9 @@ func (c *Cluster) StartOperator(flags ...string) *Operator {
 		_, err := Fetch("http://" + health + "/readyz")
 		return err
 	}).Should(Succeed())
+	if slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, databaseFlag) }) {
+		Eventually(session.Err.Contents).WithTimeout(2 * time.Minute).Should(MatchRegexp("The database is ready|Going on without the database"))
+	}
 	return &Operator{Session: session, APIURL: "http://" + api, PublicURL: "http://" + public, MetricsURL: "http://" + metrics + "/metrics"}
 }
 
@@ -69,8 +75,25 @@ func withoutStartUp(log *gbytes.Buffer) string {
 	return kept.String()
 }
 
+// Log is all that has been read of the log so far, which trails what the operator does.
+func (o *Operator) Log() string { return string(o.Err.Contents()) }
+
 // Metrics returns the text of /metrics.
 func (o *Operator) Metrics() (string, error) { return Fetch(o.MetricsURL) }
+
+// Metric adds up the series that begin with a text. It returns a function, for Eventually and Consistently.
+func (o *Operator) Metric(prefix string) func() (float64, error) {
+	return func() (sum float64, err error) {
+		text, err := o.Metrics()
+		for line := range strings.Lines(text) {
+			if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
+				value, parseErr := strconv.ParseFloat(fields[len(fields)-1], 64)
+				sum, err = sum+value, cmp.Or(err, parseErr)
+			}
+		}
+		return sum, err
+	}
+}
 
 // Fetch returns the body at a URL, or an error unless the status is 200.
 func Fetch(url string) (string, error) {

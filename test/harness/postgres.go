@@ -67,8 +67,10 @@ func (p *Postgres) NewDatabase() Database {
 	return Database{URL: address.String()}
 }
 
+const databaseFlag = "--database-url="
+
 // Flag gives the database to StartOperator.
-func (d Database) Flag() string { return "--database-url=" + d.URL }
+func (d Database) Flag() string { return databaseFlag + d.URL }
 
 // Column runs a statement and reads its one column. It returns a function, for Eventually and Consistently.
 func Column[T any](database Database, sql string, args ...any) func() ([]T, error) {

@@ -87,6 +87,21 @@ func (r *Receiver) Delay(delay time.Duration) {
 	})
 }
 
+// HoldAfter accepts so many requests in all, and keeps each later one until release is called.
+func (r *Receiver) HoldAfter(count int) (release func()) {
+	released := make(chan struct{})
+	r.Answer(func(arrival Arrival) int {
+		if r.Count() > count {
+			select {
+			case <-released:
+			case <-arrival.Abandoned:
+			}
+		}
+		return http.StatusOK
+	})
+	return sync.OnceFunc(func() { close(released) })
+}
+
 // Arrivals lists every request, in order, however it was answered.
 func (r *Receiver) Arrivals() []Arrival {
 	r.mu.Lock()

@@ -81,7 +81,7 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 	})
 
 	It("can be suspended, partly cancelled and resumed", func() {
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 4")
+		team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 4")
 		release := holdRequests()
 		team.Add("MessageBatch", "b", bulk+harness.Entries(0, 100))
 		Eventually(receiver.Count).Should(Equal(4))
@@ -97,11 +97,13 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 	})
 
 	It("stops when it is cancelled, and its counts match the receiver's", func() {
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 4")
-		receiver.Delay(20 * time.Millisecond)
+		team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 4")
+		release := receiver.HoldAfter(60)
 		team.Add("MessageBatch", "b", bulk+harness.Entries(0, 1000))
 		Eventually(receiver.Count).Should(BeNumerically(">", 60))
 		team.Edit("MessageBatch", "b", "spec: {cancel: true}")
+		Eventually(status).Should(HaveField("Failed", Not(BeZero())))
+		release()
 		Eventually(status).Should(HaveField("Phase", sent))
 		count := int32(receiver.Count())
 		Expect(count).To(BeNumerically("<", 1000))
@@ -110,22 +112,16 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 
 	It("lets a critical Message take the next free slot, before what is claimed ahead", func() {
 		// With one slot, the order of arrivals is the order in which the sends began.
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 1")
-		gate := make(chan struct{})
-		receiver.Answer(func(harness.Arrival) int {
-			if receiver.Count() > 300 {
-				<-gate
-			}
-			return http.StatusOK
-		})
+		team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 1")
+		release := receiver.HoldAfter(300)
 		team.Add("MessageBatch", "b", bulk+harness.Entries(0, 1000))
 		Eventually(receiver.Count).Should(BeNumerically(">", 300))
 		team.Add("Message", "code", email+", priority: critical")
 		Eventually(team.ProviderStatus("agency")).Should(WithTransform(func(s v1alpha1.ChannelProviderStatus) int32 {
 			return s.Pending + s.Sending + s.Sent
 		}, BeEquivalentTo(1001)), "the operator has seen it")
-		close(gate)
-		Eventually(status).Should(HaveField("Phase", sent))
+		release()
+		Eventually(receiver.IDs).Should(ContainElement("code"))
 		Expect(slices.Index(receiver.IDs(), "code")).To(Equal(301))
 	})
 
@@ -137,7 +133,7 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 			g.Expect(err).NotTo(HaveOccurred())
 			Expect(now.Sending).To(BeNumerically("<=", 3))
 			return now.Phase
-		}).WithPolling(time.Millisecond).Should(Equal(sent))
+		}).WithTimeout(2 * time.Minute).WithPolling(time.Millisecond).Should(Equal(sent))
 	})
 
 	Describe("with a template", func() {
@@ -181,9 +177,10 @@ var _ = withOperator("a MessageBatch", func(func() *harness.Operator) {
 		})
 
 		It("waits while it is broken, and its status gives the line", func() {
+			team.Add("MessageBatch", "b", "channel: email, template: welcome, "+harness.Entries(0, 3))
+			Eventually(status).Should(beIn(pending, v1alpha1.ReasonNoTemplate))
 			team.Add("MessageTemplate", "welcome", `variants: [{channel: email, body: "Hello\n{% if %}"}]`)
 			Eventually(ready("welcome")).Should(ContainElement(SatisfyAll(HaveField("Type", v1alpha1.ConditionStalled), say("line 2"))))
-			team.Add("MessageBatch", "b", "channel: email, template: welcome, "+harness.Entries(0, 3))
 			Eventually(status).Should(SatisfyAll(beIn(pending, v1alpha1.ReasonNoTemplate), say("line 2")))
 
 			team.Edit("MessageTemplate", "welcome", `spec: {layout: frame, variants: [{channel: email, html: "{{ n }}"}]}`)

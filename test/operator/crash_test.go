@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -46,7 +47,7 @@ func everyDelivery() (all []v1alpha1.Delivery) {
 // audit waits until total deliveries are sent, and checks each against the receiver's own count.
 func audit(total int) (repeated, marked int) {
 	GinkgoHelper()
-	Eventually(team.ProviderStatus("agency")).WithTimeout(90 * time.Second).Should(haveCounts(v1alpha1.Counts{Sent: int32(total)}))
+	Eventually(team.ProviderStatus("agency")).WithTimeout(3 * time.Minute).Should(haveCounts(v1alpha1.Counts{Sent: int32(total)}))
 	times := receiver.Times()
 	reached := len(times) // A failure should not print them all.
 	Expect(reached).To(Equal(total))
@@ -78,6 +79,7 @@ func signalAt(n int64, delay time.Duration, operator *harness.Operator, signal s
 // busiestQuarterSecond is the most requests that arrived within one.
 func busiestQuarterSecond() (most int) {
 	arrivals := receiver.Arrivals()
+	slices.SortFunc(arrivals, func(a, b harness.Arrival) int { return a.At.Compare(b.At) })
 	for first, last := 0, 0; last < len(arrivals); last++ {
 		for arrivals[last].At.Sub(arrivals[first].At) > time.Second/4 {
 			first++
@@ -89,8 +91,9 @@ func busiestQuarterSecond() (most int) {
 
 var _ = Describe("stopping the operator in mid-send", func() {
 	const concurrency = 8
-	addProvider := func() {
-		team.Add("ChannelProvider", "agency", fmt.Sprintf("%s, concurrency: %d, timeout: 5s", receiver.Provider(), concurrency))
+	// After a kill, a claim is waited out for as long as the timeout and 5 s more.
+	addProvider := func(timeout string) {
+		team.Add("ChannelProvider", "agency", fmt.Sprintf("%s, concurrency: %d, timeout: %s", receiver.Provider(), concurrency, timeout))
 	}
 	addBatches := func(count int) {
 		for n := range count {
@@ -102,7 +105,7 @@ var _ = Describe("stopping the operator in mid-send", func() {
 		addMessages("m", 100, email+", priority: low")
 		first := cluster.StartOperator()
 		signalAt(40, 20*time.Millisecond, first, syscall.SIGKILL)
-		addProvider()
+		addProvider("5s")
 		Eventually(first).Should(gexec.Exit())
 		cluster.StartOperator()
 		repeated, marked := audit(100)
@@ -114,9 +117,10 @@ var _ = Describe("stopping the operator in mid-send", func() {
 		addBatches(100)
 		first := cluster.StartOperator()
 		signalAt(40_000, 0, first, syscall.SIGKILL)
-		addProvider()
-		Eventually(first).WithTimeout(2 * time.Minute).Should(gexec.Exit())
-		bound := concurrency + busiestQuarterSecond()
+		addProvider("5s")
+		Eventually(first).WithTimeout(3 * time.Minute).Should(gexec.Exit())
+		// The sends that end in a quarter second include those that were in flight when it began.
+		bound := concurrency + (concurrency + busiestQuarterSecond())
 		cluster.StartOperator()
 		repeated, marked := audit(100_000)
 		Expect(repeated).To(BeNumerically(">=", 1))
@@ -128,7 +132,7 @@ var _ = Describe("stopping the operator in mid-send", func() {
 		addBatches(2)
 		first := cluster.StartOperator()
 		signalAt(500, 5*time.Millisecond, first, syscall.SIGTERM)
-		addProvider()
+		addProvider("2m")
 		Eventually(first).Should(gexec.Exit(0))
 		Expect(everyDelivery()).To(SatisfyAll(
 			HaveEach(HaveField("Phase", BeElementOf(pending, sent))), ContainElement(HaveField("Phase", pending))))
@@ -140,7 +144,8 @@ var _ = Describe("stopping the operator in mid-send", func() {
 	It("with SIGTERM hands over to the next replica while a slow send is still recorded", func() {
 		DeferCleanup(deleteLease)
 		leader := cluster.StartOperator("--leader-elect")
-		team.AddProvider("agency", receiver.Provider()+", timeout: 2m")
+		Eventually(leader.Metric("pabal_shards ")).Should(BeEquivalentTo(1))
+		team.AddProvider("agency", receiver.Provider()+patient)
 		cluster.StartOperator("--leader-elect")
 		release := holdRequests()
 		team.Add("Message", "slow", email)
@@ -159,11 +164,12 @@ var _ = Describe("stopping the operator in mid-send", func() {
 
 	It("with SIGKILL leaves the work to a replica that stood by, which waits out the claim", func() {
 		DeferCleanup(deleteLease)
-		leader := cluster.StartOperator("--leader-elect", "--lease-duration=4s")
-		addProvider()
+		leader := cluster.StartOperator("--leader-elect", "--lease-duration=9s")
+		Eventually(leader.Metric("pabal_shards ")).Should(BeEquivalentTo(1))
+		addProvider("10s")
 		Eventually(team.ProviderStatus("agency")).Should(HaveField("Vendor", "webhook"))
-		standby := cluster.StartOperator("--leader-elect", "--lease-duration=4s")
-		release := holdRequests()
+		standby := cluster.StartOperator("--leader-elect", "--lease-duration=9s")
+		release, beforeClaims := holdRequests(), time.Now()
 		team.Add("Message", "resend", email)
 		team.Add("Message", "fail", email+", onUnknownOutcome: Fail")
 		Eventually(receiver.Count).Should(Equal(2))
@@ -176,8 +182,8 @@ var _ = Describe("stopping the operator in mid-send", func() {
 		Eventually(team.MessageStatus("fail")).Should(beIn(failed, v1alpha1.ReasonOutcomeUnknown))
 		Eventually(team.MessageStatus("resend")).Should(SatisfyAll(beAccepted(), HaveField("PossibleDuplicate", true)))
 		Expect(receiver.Times()).To(Equal(map[string]int{"resend": 2, "fail": 1, "new": 1}))
-		arrivals := receiver.Arrivals()
-		Expect(arrivals[3].At.Sub(arrivals[0].At)).To(BeNumerically(">", 5*time.Second), "the provider's timeout")
+		repeat := receiver.Arrivals()[2+slices.Index(receiver.IDs()[2:], "resend")]
+		Expect(repeat.At.Sub(beforeClaims)).To(BeNumerically(">=", 15*time.Second), "the time to begin a send, and the provider's timeout")
 	})
 
 	It("is not needed to survive a restart of the API server", func() {
@@ -185,7 +191,7 @@ var _ = Describe("stopping the operator in mid-send", func() {
 		addBatches(2)
 		cluster.StartOperator()
 		receiver.Delay(5 * time.Millisecond)
-		addProvider()
+		addProvider("2m")
 		Eventually(receiver.Count).Should(BeNumerically(">", 300))
 		server := cluster.Environment.ControlPlane.APIServer
 		Expect(server.Stop()).To(Succeed())

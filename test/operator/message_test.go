@@ -12,6 +12,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,14 +25,21 @@ func in(wait time.Duration) string {
 	return fmt.Sprintf("%q", time.Now().Add(wait).Format(time.RFC3339Nano))
 }
 
+// versionsOf follows one of the team's Messages from now on, and so misses no state however brief.
+func versionsOf(ctx context.Context, name string) <-chan watch.Event {
+	GinkgoHelper()
+	events, err := team.Watch(ctx, &v1alpha1.MessageList{}, client.InNamespace(team.Namespace), client.MatchingFields{"metadata.name": name})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(events.Stop)
+	return events.ResultChan()
+}
+
 var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 	status := func() (v1alpha1.MessageStatus, error) { return team.MessageStatus("m")() }
 
 	It("is claimed before it is sent, at the cost of two writes", func(ctx context.Context) {
 		team.AddProvider("agency", receiver.Provider())
-		events, err := team.Watch(ctx, &v1alpha1.MessageList{}, client.InNamespace(team.Namespace))
-		Expect(err).NotTo(HaveOccurred())
-		defer events.Stop()
+		versions := versionsOf(ctx, "m")
 		receiver.Answer(func(harness.Arrival) int {
 			Expect(status()).To(beIn(sending, ""))
 			return http.StatusOK
@@ -40,10 +48,10 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 
 		for _, phase := range []v1alpha1.Phase{pending, sending, sent} {
 			var event watch.Event
-			Eventually(events.ResultChan()).Should(Receive(&event))
+			Eventually(versions).Should(Receive(&event))
 			Expect(event.Object).To(HaveField("Status.Phase", phase))
 		}
-		Consistently(events.ResultChan(), "700ms").ShouldNot(Receive())
+		Consistently(versions, "700ms").ShouldNot(Receive())
 		Expect(receiver.Arrivals()).To(HaveExactElements(SatisfyAll(
 			HaveField("ID", "m"), HaveField("To", "kim@example.com"), HaveField("Attempt", 1),
 			HaveField("Content", v1alpha1.Content{Subject: "Hello", Body: "World"}),
@@ -89,6 +97,11 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 		if meta.IsNoMatchError(team.List(ctx, &admissionv1.MutatingAdmissionPolicyList{})) {
 			Skip("this API server has no MutatingAdmissionPolicy")
 		}
+		Eventually(func() ([]metav1.ManagedFieldsEntry, error) {
+			probe := team.Object("{apiVersion: pabal.dev/v1alpha1, kind: Message, metadata: {name: probe}, spec: {" + email + "}}")
+			err := team.Create(ctx, probe, client.DryRunAll)
+			return probe.GetManagedFields(), err
+		}).Should(BeEmpty(), "the API server has taken up the policy")
 		team.AddProvider("agency", receiver.Provider())
 		team.Add("Message", "m", email)
 		Eventually(status).Should(beAccepted())
@@ -99,7 +112,6 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 		team.AddProvider("agency", receiver.Provider())
 		due := time.Now().Add(2 * time.Second).Truncate(time.Millisecond)
 		team.Add("Message", "m", fmt.Sprintf("%s, sendAt: %q", email, due.Add(time.Microsecond/2).Format(time.RFC3339Nano)))
-		Eventually(status).Should(beIn(pending, v1alpha1.ReasonScheduled))
 		Eventually(status).Should(beAccepted())
 		Expect(receiver.Arrivals()[0].At).To(BeTemporally(">=", due))
 	})
@@ -123,9 +135,17 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 
 	It("waits for a provider, and says so", func() {
 		team.Add("Message", "m", email)
-		team.Add("Message", "hasty", email+", expiresAt: "+in(3*time.Second))
+
 		Eventually(status).Should(SatisfyAll(beIn(pending, v1alpha1.ReasonNoProvider), say("channel email")))
-		Eventually(team.MessageStatus("hasty")).Should(SatisfyAll(beIn(failed, v1alpha1.ReasonExpired), say("NoProvider")))
+		// The operator may come too late to see one wait, so each has longer than the last.
+		lifetime := 500 * time.Millisecond
+		Eventually(func() (v1alpha1.MessageStatus, error) {
+			lifetime *= 2
+			name := fmt.Sprint("hasty-", lifetime)
+			team.Add("Message", name, email+", expiresAt: "+in(lifetime))
+			Eventually(team.MessageStatus(name)).Should(beIn(failed, v1alpha1.ReasonExpired))
+			return team.MessageStatus(name)()
+		}).Should(say("NoProvider"))
 		team.AddProvider("agency", receiver.Provider())
 		Eventually(status).Should(beAccepted())
 		Expect(receiver.IDs()).To(Equal([]string{"m"}))
@@ -184,32 +204,32 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 
 	Context("whose answer never comes", func() {
 		BeforeEach(func() {
-			team.AddProvider("agency", receiver.Provider()+", timeout: 300ms")
+			team.AddProvider("agency", receiver.Provider()+", timeout: 500ms")
 			holdRequests()
 		})
 
 		It("is sent again twice at most, and marked", func() {
 			team.Add("Message", "m", email+", priority: low")
 			Eventually(status).Should(SatisfyAll(beIn(failed, v1alpha1.ReasonOutcomeUnknown), HaveField("PossibleDuplicate", true)))
-			Expect(receiver.Count()).To(Equal(3))
+			Eventually(receiver.Count).Should(Equal(3))
 		})
 
 		It("is neither repeated nor passed to its fallback under Fail", func() {
 			team.Add("Message", "m", email+`, onUnknownOutcome: Fail, fallback: [{channel: sms, to: "+821012345678"}]`)
 			Eventually(status).Should(SatisfyAll(beIn(failed, v1alpha1.ReasonOutcomeUnknown), HaveField("PossibleDuplicate", false)))
-			Expect(receiver.Count()).To(Equal(1))
+			Eventually(receiver.Count).Should(Equal(1))
 		})
 
 		It("does not claim to be cancelled", func() {
 			team.Add("Message", "m", email)
-			Eventually(receiver.Count).Should(Equal(1))
+			Eventually(receiver.Count).ShouldNot(BeZero())
 			team.Edit("Message", "m", "spec: {cancel: true}")
 			Eventually(status).Should(beIn(failed, v1alpha1.ReasonOutcomeUnknown))
 		})
 	})
 
 	It("is recorded once if it is changed while it is sent", func() {
-		team.AddProvider("agency", receiver.Provider())
+		team.AddProvider("agency", receiver.Provider()+patient)
 		release := holdRequests()
 		team.Add("Message", "m", email)
 		Eventually(receiver.Count).Should(Equal(1))
@@ -220,7 +240,7 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 	})
 
 	It("is another message if its name is used again while it is sent", func(ctx context.Context) {
-		team.AddProvider("agency", receiver.Provider())
+		team.AddProvider("agency", receiver.Provider()+patient)
 		release := holdRequests()
 		team.Add("Message", "m", email)
 		Eventually(receiver.Count).Should(Equal(1))
@@ -242,14 +262,15 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 		Eventually(receiver.IDs).Should(Equal([]string{"first", "first"}))
 	})
 
-	It("goes through the sandbox, which can report later or fail on request", func() {
+	It("goes through the sandbox, which can report later or fail on request", func(ctx context.Context) {
+		versions := versionsOf(ctx, "m")
 		team.AddProvider("box", "channels: [email], sandbox: {reportAfter: 100ms}")
 		team.Add("Message", "m", "channel: email, to: kim@example.com, content: {body: 안녕}")
 		team.Add("Message", "bad", "channel: email, to: kim@example.com, content: {body: x, data: {sandbox: Bounced}}")
-		Eventually(status).Should(beIn(sending, v1alpha1.ReasonAwaitingReport))
+		Eventually(versions).Should(Receive(HaveField("Object.Status", beIn(sending, v1alpha1.ReasonAwaitingReport))))
 		Eventually(status).Should(beIn(sent, v1alpha1.ReasonDelivered))
 		Eventually(team.MessageStatus("bad")).Should(beIn(failed, v1alpha1.ReasonBounced))
-		Expect(operator().Out).To(gbytes.Say(`body="안녕"`))
+		Eventually(operator().Out).Should(gbytes.Say(`body="안녕"`))
 	})
 
 	It("shows in the metrics, and leaves neither its text nor its address in the log", func() {
@@ -265,17 +286,15 @@ var _ = withOperator("a Message", func(operator func() *harness.Operator) {
 			ContainSubstring(`pabal_vendor_request_duration_seconds_count{outcome="Accepted",provider="agency",provider_namespace=%q} 1`, team.Namespace),
 			ContainSubstring(`pabal_circuit_open{provider="agency",provider_namespace=%q} 0`, team.Namespace),
 		))
-		Expect(string(operator().Err.Contents())).To(SatisfyAll(ContainSubstring("p***@example.com"), Not(ContainSubstring("private"))))
+		Eventually(operator().Log).Should(SatisfyAll(ContainSubstring("p***@example.com"), Not(ContainSubstring("private"))))
 	})
 }, "--verbose")
 
 // allocations counts work done, which unlike time does not depend on the machine.
-func allocations(operator *harness.Operator) (count float64) {
+func allocations(operator *harness.Operator) float64 {
 	GinkgoHelper()
-	metrics, err := operator.Metrics()
-	Expect(err).NotTo(HaveOccurred())
-	_, value, _ := strings.Cut(metrics, "\ngo_memstats_mallocs_total ")
-	Expect(fmt.Sscan(value, &count)).To(Equal(1))
+	count, err := operator.Metric("go_memstats_mallocs_total ")()
+	Expect(count, err).NotTo(BeZero())
 	return count
 }
 

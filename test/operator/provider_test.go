@@ -26,6 +26,9 @@ func addMessages(prefix string, count int, spec string) {
 
 func haveCounts(counts v1alpha1.Counts) OmegaMatcher { return HaveField("Counts", counts) }
 
+// tellOfOpenCircuit matches a log in which a circuit of the team's has opened.
+func tellOfOpenCircuit() OmegaMatcher { return MatchRegexp("Circuit opened.*" + team.Namespace) }
+
 var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 	ready := func() (metav1.Condition, error) { return team.ProviderCondition("agency", v1alpha1.ConditionReady)() }
 	agency := func() (v1alpha1.ChannelProviderStatus, error) { return team.ProviderStatus("agency")() }
@@ -63,31 +66,32 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 
 	It("keeps to its concurrency, counts by phase, and holds up no other", func() {
 		other := harness.NewReceiver()
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 3")
+		team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 3")
 		team.AddProvider("other", other.Provider()+", order: 1")
 		release := holdRequests()
 		addMessages("m", 8, email)
 		team.Add("Message", "elsewhere", email+", provider: other")
 		Eventually(team.MessageStatus("elsewhere")).Should(beAccepted())
 		Eventually(agency).Should(haveCounts(v1alpha1.Counts{Pending: 5, Sending: 3}))
-		Expect(receiver.Count()).To(Equal(3))
+		Eventually(receiver.Count).Should(Equal(3))
 		release()
 		Eventually(agency).Should(haveCounts(v1alpha1.Counts{Sent: 8}))
 	})
 
 	It("keeps to its rate, over Messages and batches together", func() {
 		team.AddProvider("agency", receiver.Provider()+", rateLimit: {perSecond: 20}")
+		began := time.Now()
 		team.Add("MessageBatch", "b", bulk+harness.Entries(0, 40))
 		addMessages("m", 10, email)
 		Eventually(agency).Should(haveCounts(v1alpha1.Counts{Sent: 50}))
 		arrivals := receiver.Arrivals()
 		Expect(arrivals).To(HaveLen(50))
-		// A busy machine can delay the first request, but never hurry the last.
-		Expect(arrivals[49].At.Sub(arrivals[0].At)).To(BeNumerically(">", 2*time.Second))
+		// A busy machine can delay any request, the first too, but never hurry the last.
+		Expect(arrivals[49].At.Sub(began)).To(BeNumerically(">", 2400*time.Millisecond))
 	})
 
 	It("sends by priority", func() {
-		team.AddProvider("agency", receiver.Provider()+", concurrency: 1")
+		team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 1")
 		release := holdRequests()
 		team.Add("Message", "first", email)
 		Eventually(receiver.Count).Should(Equal(1))
@@ -106,6 +110,7 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 		Eventually(ready).Should(SatisfyAll(HaveField("Reason", "CircuitOpen"), say("503")))
 		Eventually(team.BatchStatus("b")).Should(HaveField("Reason", v1alpha1.ReasonProviderUnavailable))
 		Expect(operator().Metrics()).To(ContainSubstring(`pabal_circuit_open{provider="agency",provider_namespace=%q} 1`, team.Namespace))
+		Eventually(operator().Log).Should(tellOfOpenCircuit())
 		calls := receiver.Count()
 		Expect(calls).To(BeNumerically("<", 100))
 		Eventually(receiver.Count).Should(BeNumerically(">", calls), "a probe")
@@ -125,7 +130,7 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 		team.Add("MessageBatch", "b", bulk+harness.Entries(0, 50))
 		Eventually(team.BatchStatus("b")).Should(beIn(failed, v1alpha1.ReasonRejected))
 		Expect(receiver.Count()).To(Equal(58))
-		Expect(string(operator().Err.Contents())).NotTo(ContainSubstring(team.Namespace))
+		Expect(operator().Log()).NotTo(tellOfOpenCircuit())
 	})
 
 	Context("in the operator's namespace", func() {
@@ -158,7 +163,7 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 		})
 
 		It("takes turns among namespaces, however much one has waiting", func() {
-			system.AddProvider("shared", receiver.Provider()+", sharedWith: {}, concurrency: 1")
+			system.AddProvider("shared", receiver.Provider()+patient+", sharedWith: {}, concurrency: 1")
 			release := holdRequests()
 			addMessages("many", 20, email)
 			cluster.NewTenant().Add("Message", "one", email)
@@ -199,6 +204,7 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 			receiver.AnswerAll(http.StatusInternalServerError)
 			team.Add("MessageBatch", "b", bulk+harness.Entries(0, 50))
 			Eventually(team.BatchStatus("b")).Should(haveCounts(v1alpha1.Counts{Sent: 50}))
+			Eventually(ready).Should(HaveField("Reason", "CircuitOpen"))
 			receiver.AnswerAll(http.StatusOK)
 			var n atomic.Int32
 			Eventually(func() (metav1.Condition, error) {
@@ -210,8 +216,9 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 		})
 
 		It("shares by weight", func() {
-			team.AddProvider("agency", receiver.Provider()+", weight: 3")
-			team.AddProvider("second", second.Provider())
+			// Each has room for all of the work, since one that is full for long gives way to its equal.
+			team.AddProvider("agency", receiver.Provider()+", concurrency: 400, weight: 3")
+			team.AddProvider("second", second.Provider()+", concurrency: 400")
 			team.Add("MessageBatch", "pinned", bulk+"provider: agency, "+harness.Entries(0, 300))
 			Eventually(team.BatchStatus("pinned")).Should(HaveField("Phase", sent))
 			for n := range 40 {
@@ -219,13 +226,13 @@ var _ = withOperator("a provider", func(operator func() *harness.Operator) {
 			}
 			Eventually(func() int { return receiver.Count() + second.Count() }).Should(Equal(340))
 			Expect(second.Count()).To(BeNumerically("~", 10, 1))
-			team.Add("MessageBatch", "b", bulk+harness.Entries(0, 1000))
-			Eventually(team.BatchStatus("b")).Should(haveCounts(v1alpha1.Counts{Sent: 1000}))
-			Expect(second.Count()).To(BeNumerically("~", 260, 120))
+			team.Add("MessageBatch", "b", bulk+harness.Entries(0, 400))
+			Eventually(team.BatchStatus("b")).Should(haveCounts(v1alpha1.Counts{Sent: 400}))
+			Expect(second.Count()).To(BeNumerically("~", 110, 64), "a batch is shared in runs of 16")
 		})
 
 		It("does not wait for an equal that hangs", func() {
-			team.AddProvider("agency", receiver.Provider()+", concurrency: 2, timeout: 2m")
+			team.AddProvider("agency", receiver.Provider()+patient+", concurrency: 2")
 			team.AddProvider("second", second.Provider())
 			holdRequests()
 			team.Add("MessageBatch", "b", bulk+harness.Entries(0, 500))

@@ -33,7 +33,7 @@ var _ = withOperator("a report", func(operator func() *harness.Operator) {
 		Eventually(status).Should(beIn(sending, v1alpha1.ReasonAwaitingReport))
 		return receiver.Arrivals()[receiver.Count()-1].ReportURL
 	}
-	BeforeEach(func() { team.AddProvider("agency", receiver.ReportingProvider()) })
+	BeforeEach(func() { team.AddProvider("agency", receiver.ReportingProvider()+patient) })
 
 	DescribeTable("is stored before it is answered, in whatever order and however often it comes",
 		func(statuses string, phase v1alpha1.Phase, reason v1alpha1.Reason) {
@@ -58,7 +58,9 @@ var _ = withOperator("a report", func(operator func() *harness.Operator) {
 	It("may reach another replica, and before the send has returned", func() {
 		standby := cluster.StartOperator("--leader-elect")
 		receiver.Answer(func(arrival harness.Arrival) int {
-			report(strings.Replace(arrival.ReportURL, operator().PublicURL, standby.PublicURL, 1), "delivered")
+			// A replica whose watch is far behind asks for the report again.
+			url := strings.Replace(arrival.ReportURL, operator().PublicURL, standby.PublicURL, 1)
+			Eventually(harness.Post).WithArguments(url, `{"status": "delivered"}`).Should(Equal(http.StatusOK))
 			return http.StatusOK
 		})
 		team.Add("Message", "m", email)
@@ -96,9 +98,9 @@ var _ = withOperator("a report", func(operator func() *harness.Operator) {
 	It("that never comes ends the message without a resend or fallback, and still counts if it is late", func() {
 		team.Edit("ChannelProvider", "agency", "spec: {reportTimeout: 1s}")
 		Eventually(team.ProviderCondition("agency", v1alpha1.ConditionReady)).ShouldNot(BeZero())
-		url := accepted(email + `, fallback: [{channel: sms, to: "+821012345678"}]`)
+		team.Add("Message", "m", email+`, fallback: [{channel: sms, to: "+821012345678"}]`)
 		Eventually(status).Should(beIn(failed, v1alpha1.ReasonNoReport))
-		report(url, "delivered")
+		report(receiver.Arrivals()[0].ReportURL, "delivered")
 		Expect(status()).To(beIn(sent, v1alpha1.ReasonDelivered))
 		Expect(receiver.Count()).To(Equal(1))
 	})
@@ -155,4 +157,4 @@ var _ = withOperator("a report", func(operator func() *harness.Operator) {
 		report(url, "delivered")
 		Expect(status()).To(beIn(sent, v1alpha1.ReasonDelivered))
 	})
-}, "--leader-elect")
+}, "--leader-elect", "--lease-duration=5m")

@@ -47,8 +47,10 @@ var _ = withOperator("a finished object", func(func() *harness.Operator) {
 		}
 		for name, mark := range managed {
 			team.Add("Message", name, email+", ttlAfterFinished: 0s", mark)
+			Eventually(team.MessageStatus(name)).Should(beAccepted())
 		}
 		team.Add("Message", "default", email)
+		Eventually(team.MessageStatus("default")).Should(beAccepted())
 		team.Add("Message", "waiting", `channel: push, to: token, content: {body: x}, ttlAfterFinished: 0s`)
 		team.Add("Message", "brief", email+", ttlAfterFinished: 1s")
 		team.Add("MessageBatch", "brief", bulk+"ttlAfterFinished: 1s, "+harness.Entries(0, 3))

@@ -3,8 +3,6 @@ package operator_test
 
 import (
 	"context"
-	"net/http"
-	"sync"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -30,6 +28,8 @@ const (
 	// email is the spec of a plain Message, and bulk that of a batch without its entries.
 	email = "channel: email, to: kim@example.com, content: {subject: Hello, body: World}"
 	bulk  = "channel: email, content: {subject: Hello, body: World}, "
+	// patient is for a provider whose requests are held for as long as a spec takes.
+	patient = ", timeout: 2m"
 )
 
 var (
@@ -65,17 +65,7 @@ func deleteLease(ctx context.Context) error {
 }
 
 // holdRequests makes the receiver keep every request until release is called.
-func holdRequests() (release func()) {
-	released := make(chan struct{})
-	receiver.Answer(func(arrival harness.Arrival) int {
-		select {
-		case <-released:
-		case <-arrival.Abandoned:
-		}
-		return http.StatusOK
-	})
-	return sync.OnceFunc(func() { close(released) })
-}
+func holdRequests() (release func()) { return receiver.HoldAfter(0) }
 
 func haveOutcomes(outcomes ...v1alpha1.Outcome) OmegaMatcher {
 	var each []OmegaMatcher

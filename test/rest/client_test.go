@@ -18,11 +18,11 @@ var _ = Describe("The Go client", Ordered, ContinueOnFailure, func() {
 	var operator *harness.Operator
 	var receiver *harness.Receiver
 	var pabal *client.Client
+	var tenant *harness.Tenant
 	hello := client.Text("sms", "+821012345678", "Hello")
 
 	BeforeAll(func() { operator = cluster.StartOperator() })
 	BeforeEach(func() {
-		var tenant *harness.Tenant
 		tenant, receiver, _ = newTeam(operator)
 		config := rest.AnonymousClientConfig(cluster.Config)
 		config.BearerToken = tenant.Token("pabal-sender")
@@ -64,10 +64,21 @@ var _ = Describe("The Go client", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("returns the stored Message when it stops waiting", func(ctx context.Context) {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		message, err := pabal.Send(ctx, client.Template("sms", "+821012345678", "absent"), client.Wait())
-		Expect(err).To(MatchError(context.DeadlineExceeded))
+		config := rest.CopyConfig(cluster.Config)
+		config.Wrap(func(server http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(request *http.Request) (*http.Response, error) {
+				if request.URL.Query().Has("watch") {
+					defer cancel()
+				}
+				return server.RoundTrip(request)
+			})
+		})
+		impatient, err := client.New(config, tenant.Namespace)
+		Expect(err).NotTo(HaveOccurred())
+		message, err := impatient.Send(ctx, client.Template("sms", "+821012345678", "absent"), client.Wait())
+		Expect(err).To(MatchError(context.Canceled))
 		Expect(message.Status.Phase).To(Equal(v1alpha1.PhasePending))
 	})
 

@@ -84,11 +84,11 @@ spec: {policyName: %[1]s}`, tenant.Namespace))
 })
 
 var _ = DescribeTable("An operator that is stopped under REST load loses nothing that it accepted",
-	func(signal syscall.Signal, mayRepeat bool) {
+	func(signal syscall.Signal, timeout string, mayRepeat bool) {
 		database := postgres.NewDatabase()
 		first := cluster.StartOperator(database.Flag())
 		tenant, receiver, shop := newTeam(first)
-		tenant.Edit("ChannelProvider", "gateway", "spec: {timeout: 3s}")
+		tenant.Edit("ChannelProvider", "gateway", "spec: {timeout: "+timeout+"}")
 		Eventually(tenant.ProviderCondition("gateway", v1alpha1.ConditionReady)).ShouldNot(BeZero())
 		var arrived atomic.Int32
 		receiver.Answer(func(harness.Arrival) int {
@@ -120,6 +120,6 @@ var _ = DescribeTable("An operator that is stopped under REST load loses nothing
 		}
 		Expect(marked).To(Equal(mayRepeat))
 	},
-	Entry("by SIGKILL, and marks what it repeats", syscall.SIGKILL, true),
-	Entry("by SIGTERM, and repeats nothing", syscall.SIGTERM, false),
+	Entry("by SIGKILL, and marks what it repeats", syscall.SIGKILL, "5s", true),
+	Entry("by SIGTERM, and repeats nothing", syscall.SIGTERM, "2m", false),
 )

@@ -24,6 +24,12 @@ var _ = DescribeTableSubtree("Idempotency keys", Ordered, ContinueOnFailure, fun
 
 	awaitEnd := func() {
 		GinkgoHelper()
+		// A search alone would miss what the replica has yet to see.
+		Eventually(func(g Gomega) {
+			messages, batches := stored(tenant)
+			g.Expect(messages).NotTo(ContainElement(HaveField("Status", Not(haveEnded()))))
+			g.Expect(batches).NotTo(ContainElement(HaveField("Status", Not(haveEnded()))))
+		}).Should(Succeed())
 		Eventually(api.search).WithArguments("limit=1000").Should(HaveEach(haveEnded()))
 	}
 

@@ -78,6 +78,8 @@ var _ = DescribeTableSubtree("Searching", Ordered, ContinueOnFailure, func(withD
 			all = append(all, api.lookup(id))
 		}
 		awaitDeletion(tenant, objects)
+		// A lookup may have been ahead of the follower's watch.
+		Eventually(follower.search).WithArguments("").Should(ConsistOf(all))
 
 		_, _, stranger := newTeam(first)
 		stranger.send(email(user(5), `"category": "order"`))

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/store"
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
@@ -34,13 +35,16 @@ var _ = Describe("Sending", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("sends each of many requests once, and finds it at once on another replica", func() {
+		// A replica that has not reviewed the caller's access yet asks for each request, and turns away those that wait too long.
+		first := api.send(email(user(0)))
+		Expect(api.at(follower).lookup(first).To).To(Equal(user(0)))
 		ids := together(200, func(n int) string {
 			id := api.send(email(user(n)))
 			Expect(api.at(follower).lookup(id).To).To(Equal(user(n)))
 			return id
 		})
 
-		Eventually(receiver.IDs).Should(ConsistOf(ids))
+		Eventually(receiver.IDs).Should(ConsistOf(append(ids, first)))
 		Expect(ids).To(ContainElement(ContainSubstring(":")))
 	})
 
@@ -174,7 +178,16 @@ var _ = It("answers 429 past the store budget, and still takes critical messages
 	first := api.postKeyed("messages", email(user(0), nextYears), "first").id()
 
 	large := email(user(0), nextYears, fmt.Sprintf(`"variables": {"a": %q}`, strings.Repeat("a", 8<<10)))
-	Eventually(api.post).WithArguments("messages", large).Should(SatisfyAll(beProblem(http.StatusTooManyRequests, "store budget"), askToWait()))
+	// Room is kept for a message until it is known to wait, so an earlier 429 may not last.
+	Eventually(func(g Gomega) {
+		if answer := api.post("messages", large); answer.Status == http.StatusAccepted {
+			Eventually(api.lookup).WithArguments(answer.id()).Should(HaveField("Reason", v1alpha1.ReasonScheduled))
+		}
+		live, liveErr := operator.Metric("pabal_store_live_bytes ")()
+		history, historyErr := operator.Metric("pabal_store_history_bytes ")()
+		g.Expect(live+history, liveErr, historyErr).To(BeNumerically(">=", (1<<20)/100*store.HoldsBackFrom))
+	}).Should(Succeed())
+	Expect(api.post("messages", large)).To(SatisfyAll(beProblem(http.StatusTooManyRequests, "store budget"), askToWait()))
 	Expect(api.post("batches", batch(0, 1))).To(beProblem(http.StatusTooManyRequests, "store budget"))
 	Expect(api.post("messages", email(user(0), `"priority": "critical"`)).Status).To(Equal(http.StatusAccepted))
 	Expect(api.postKeyed("messages", email(user(0), nextYears), "first").id()).To(Equal(first))

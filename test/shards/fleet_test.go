@@ -16,12 +16,12 @@ import (
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
-// expectRate checks the arrivals against a limit. Only the span of all of them is
-// judged, which a slow machine can lengthen and hardly shorten.
-func expectRate(perSecond int) {
+// expectRate checks the arrivals against a limit. Only the span from before the first
+// could be sent is judged, which a slow machine can lengthen and never shorten.
+func expectRate(perSecond int, began time.Time) {
 	GinkgoHelper()
 	arrivals := receiver.Arrivals()
-	span := arrivals[len(arrivals)-1].At.Sub(arrivals[0].At)
+	span := arrivals[len(arrivals)-1].At.Sub(began)
 	AddReportEntry("rate", fmt.Sprintf("%.0f a second under a limit of %d", float64(len(arrivals))/span.Seconds(), perSecond))
 	Expect(float64(len(arrivals))).To(BeNumerically("<=", float64(perSecond)*(span.Seconds()+0.3)))
 }
@@ -39,22 +39,26 @@ var _ = Describe("three replicas without a database", Ordered, ContinueOnFailure
 		awaitSent(612)
 		Expect(calls(fleet...)()).To(HaveEach(204))
 		Expect(metricOfEach(fleet, "pabal_deliveries{")()).To(Equal([]int{612, 0, 0}))
-		Expect(metricOfEach(fleet, "pabal_deliveries_finished_total")()).To(HaveEach(204))
+		Eventually(metricOfEach(fleet, "pabal_deliveries_finished_total")).Should(HaveEach(204))
 	})
 
 	It("keep to one rate limit together", func() {
 		addBatches(100)
+		began := time.Now()
 		team.AddProvider("agency", receiver.Provider()+", rateLimit: {perSecond: 200}")
 		awaitSent(600)
-		expectRate(200)
+		expectRate(200, began)
 	})
 
 	It("lend the rate limit to the one that has all the work", func() {
-		team.AddProvider("agency", receiver.Provider()+", rateLimit: {perSecond: 200}")
+		team.AddProvider("agency", receiver.Provider()+", rateLimit: {perSecond: 200}, timeout: 2m")
+		// The loan lasts only while there is work.
+		release, began := receiver.HoldAfter(300), time.Now()
 		team.Add("MessageBatch", "only", bulk+harness.Entries(0, 500))
 		Eventually(leases("replica")).Should(ContainElement(HaveField("Annotations", ContainElement(MatchRegexp(`"except":\{"[^"]+":0\.933`)))))
+		release()
 		awaitSent(500)
-		expectRate(200)
+		expectRate(200, began)
 	})
 
 	It("send one of the objects that share an idempotency key, wherever their names fall", func() {
@@ -68,7 +72,7 @@ var _ = Describe("three replicas without a database", Ordered, ContinueOnFailure
 	})
 
 	It("show an outage and a send in flight at any of them in the provider's status", func() {
-		team.AddProvider("agency", receiver.Provider())
+		team.AddProvider("agency", receiver.Provider()+", timeout: 2m")
 		var elsewhere string
 		for n := 0; elsewhere == ""; n++ {
 			before, err := calls(fleet[0])()
@@ -109,8 +113,14 @@ var _ = Describe("two replicas with a database", func() {
 		fleet := startFleet(2, database.Flag())
 		team.AddProvider("agency", receiver.Provider())
 		token := team.Token("pabal-sender")
+		// A replica that has sent something knows the provider.
+		for n := range shards {
+			team.Add("Message", fmt.Sprint("m-", n), email)
+		}
+		awaitSent(shards)
+
 		var groups v1alpha1.MessageBatchList
-		posted := 0
+		posted := shards
 		for len(groups.Items) < 10 {
 			var callers sync.WaitGroup
 			for range 8 {
@@ -122,7 +132,11 @@ var _ = Describe("two replicas with a database", func() {
 			callers.Wait()
 			posted += 8
 			Eventually(receiver.Count).Should(Equal(posted))
-			Expect(team.List(ctx, &groups, client.InNamespace(team.Namespace))).To(Succeed())
+			// The lane is idle again only once the outcomes are stored.
+			Eventually(func() ([]v1alpha1.MessageBatch, error) {
+				err := team.List(ctx, &groups, client.InNamespace(team.Namespace))
+				return groups.Items, err
+			}).ShouldNot(ContainElement(HaveField("Status.Phase", Not(Equal(v1alpha1.PhaseSent)))))
 		}
 		Expect(groups.Items).To(HaveEach(Satisfy(func(group v1alpha1.MessageBatch) bool { return store.ClaimedOnCreation(&group) })))
 		awaitSent(posted)

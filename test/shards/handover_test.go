@@ -40,6 +40,7 @@ var _ = Describe("replicas that come and go", func() {
 		team.Add("Message", "first", email+", idempotencyKey: once")
 		addBatches(1000)
 		receiver.Delay(20 * time.Millisecond)
+		began := time.Now()
 		// The limit keeps work in every shard until the restart is over.
 		team.AddProvider("agency", receiver.Provider()+", rateLimit: {perSecond: 60}")
 		for i, old := range fleet {
@@ -48,7 +49,7 @@ var _ = Describe("replicas that come and go", func() {
 			stop(old)
 		}
 		Eventually(holdings(fleet...)).Should(HaveEach(3))
-		expectRate(60)
+		expectRate(60, began)
 
 		team.Add("Message", "second", email+", idempotencyKey: once")
 		team.Edit("ChannelProvider", "agency", "spec: {rateLimit: null}")
@@ -77,7 +78,7 @@ var _ = Describe("replicas that fall silent in mid-send", func() {
 	It("are replaced, and one that wakes sends nothing that another has taken over", func() {
 		const size, concurrency = 300, 4
 		// The leader and another are frozen, and a third is killed.
-		flags := []string{"--lease-duration=6s"}
+		flags := []string{"--lease-duration=9s"}
 		fleet := startFleet(3, flags...)
 		leader, frozen, killed := fleet[0], fleet[1], fleet[2]
 		addBatches(size)
@@ -91,7 +92,7 @@ var _ = Describe("replicas that fall silent in mid-send", func() {
 			time.Sleep(10 * time.Millisecond)
 			return http.StatusOK
 		})
-		team.Add("ChannelProvider", "agency", fmt.Sprintf("%s, concurrency: %d, timeout: 2s", receiver.Provider(), concurrency))
+		team.Add("ChannelProvider", "agency", fmt.Sprintf("%s, concurrency: %d, timeout: 5s", receiver.Provider(), concurrency))
 		Eventually(killed).Should(gexec.Exit())
 		successor := startReplica(flags...)
 		awaitSent(shards * size)

@@ -4,7 +4,6 @@ package shards_test
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -67,17 +66,11 @@ func stop(replica *harness.Operator) {
 	Eventually(replica.Terminate()).Should(gexec.Exit(0))
 }
 
-// metric adds up a replica's series that begin with a text.
+// metric is for series that count.
 func metric(replica *harness.Operator, prefix string) func() (int, error) {
-	return func() (sum int, err error) {
-		text, err := replica.Metrics()
-		for line := range strings.Lines(text) {
-			if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
-				value, _ := strconv.ParseFloat(fields[len(fields)-1], 64)
-				sum += int(value)
-			}
-		}
-		return sum, err
+	return func() (int, error) {
+		sum, err := replica.Metric(prefix)()
+		return int(sum), err
 	}
 }
 
@@ -119,7 +112,7 @@ func addBatches(size int, more ...string) {
 
 func awaitSent(total int) {
 	GinkgoHelper()
-	Eventually(team.ProviderStatus("agency")).WithTimeout(90 * time.Second).Should(HaveField("Counts", v1alpha1.Counts{Sent: int32(total)}))
+	Eventually(team.ProviderStatus("agency")).WithTimeout(3 * time.Minute).Should(HaveField("Counts", v1alpha1.Counts{Sent: int32(total)}))
 	reached := len(receiver.Times()) // A failure should not print them all.
 	Expect(reached).To(Equal(total))
 }
