@@ -64,6 +64,19 @@ var _ = Describe("A record", func() {
 		Entry("when huge", strings.Repeat(" ", maxRecordBytes)+spec, "may take"),
 	)
 
+	It("may take 2 MiB", func() {
+		padded := func(size int) *Record { return &Record{Body: []byte(spec + strings.Repeat(" ", size-len(spec)))} }
+		Expect(decode(padded(2 << 20))).Error().NotTo(HaveOccurred())
+		Expect(decode(padded(2<<20 + 1))).Error().To(MatchError(collector.ErrTooLarge))
+	})
+
+	It("leaves at most 100 KiB in history, and says how much there was", func() {
+		for _, size := range []int{100 << 10, 100<<10 + 1} {
+			kept := remainsOf(&Record{Body: []byte(strings.Repeat("a", size))}).Content
+			Expect([]any{len(kept.Body), kept.Subject}).To(HaveExactElements(100<<10, fmt.Sprintf("102400 of the record's %d bytes", size)))
+		}
+	})
+
 	It("leaves its text and address in history, unless it may hold a one-time code", func() {
 		plain := remainsOf(&Record{ID: "id", Body: []byte(inEvent(`"data": ` + spec))})
 		Expect(plain).To(And(HaveField("To", "kim@example.com"), HaveField("Content.Body", ContainSubstring(spec))))

@@ -3,6 +3,8 @@ package inbox_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -14,9 +16,11 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience/inbox"
+	"github.com/pabal-dev/pabal/internal/audience/inbox/public"
 	"github.com/pabal-dev/pabal/internal/audience/pass"
 	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/internal/postgres"
+	"github.com/pabal-dev/pabal/internal/signing"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/inapp"
 	"github.com/pabal-dev/pabal/test/harness"
@@ -125,6 +129,35 @@ var _ = Describe("the store", func() {
 		writes, err := harness.Column[time.Time](database, `SELECT DISTINCT created_at FROM inbox_items`)()
 		Expect(len(writes), err).To(BeNumerically("<", subscribers/2))
 		awaitChanges()
+	})
+
+	It("holds 10,000 streams, refuses the next, and takes one again when another ends", func() {
+		issuer, mux := pass.Issuer{Keyring: &signing.Keyring{}}, http.NewServeMux()
+		issuer.Keyring.Set([]byte("key"))
+		(&public.Server{Store: store, Issuer: issuer, Log: GinkgoLogr}).Route(mux)
+		replica := httptest.NewServer(mux)
+		DeferCleanup(replica.Close)
+		passOf := func(n int) pass.Pass {
+			return pass.Pass{Namespace: "shop", NamespaceUID: uid, Subscriber: fmt.Sprint("u", n%subscribers), IssuedAt: time.Now(), ExpiresAt: time.Now().Add(time.Hour)}
+		}
+		openStream := func() int {
+			response, err := http.Get(replica.URL + "/inbox/stream?token=" + issuer.Issue(passOf(0))) //nolint:bodyclose // It is closed when the spec ends.
+			Expect(err).NotTo(HaveOccurred())
+			DeferCleanup(response.Body.Close)
+			return response.StatusCode
+		}
+
+		// Watches stand for all but the last, and need no connection.
+		watches := make([]*inbox.Watch, 9999)
+		for n := range watches {
+			var err error
+			watches[n], err = store.Watch(passOf(n))
+			Expect(err).NotTo(HaveOccurred())
+		}
+		Expect(openStream()).To(Equal(http.StatusOK))
+		Expect(openStream()).To(Equal(http.StatusServiceUnavailable))
+		watches[1].Stop()
+		Expect(openStream()).To(Equal(http.StatusOK))
 	})
 
 	It("leaves nothing of a send that races with an erasure", func() {

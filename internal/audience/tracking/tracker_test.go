@@ -29,6 +29,8 @@ var (
 	pixel     = regexp.MustCompile(`<img src="` + base + tracking.OpenPath + `([\w-]+)"[^>]*>`)
 )
 
+var longestTarget = "https://a.example/" + strings.Repeat("x", 1400-len("https://a.example/"))
+
 func newTracker() *tracking.Tracker {
 	keyring := &signing.Keyring{}
 	keyring.Set([]byte("first"))
@@ -86,6 +88,7 @@ var _ = Describe("an email", func() {
 		Entry(nil, `<a href="https://a.example/?a=1&amp;b=2&copy=3&#38;d#top">`, `<a href=[https://a.example/?a=1&b=2&copy=3&d#top]>`),
 		Entry(nil, `<a title='href="https://b.example" >' data-href="x" download href="https://a.example">`, `<a title='href="https://b.example" >' data-href="x" download href=[https://a.example]>`),
 		Entry(nil, "<a href=\" https://a.example/\n한글 \" href=\"https://b.example\">", `<a href=[https://a.example/한글] href="https://b.example">`),
+		Entry("the longest", `<a href="`+longestTarget+`">`, `<a href=[`+longestTarget+`]>`),
 		Entry(nil, `<area href="https://a.example"/>`, `<area href=[https://a.example]/>`),
 		Entry(nil, `<!--[if !mso]><!--><a href="https://a.example"><!--<![endif]-->`, `<!--[if !mso]><!--><a href=[https://a.example]><!--<![endif]-->`),
 		Entry(nil, `<a href="`+base+`.example.org/">`, `<a href=[`+base+`.example.org/]>`),
@@ -98,7 +101,7 @@ var _ = Describe("an email", func() {
 		Entry("text that looks like a link", `<style>/* <a href="https://a.example"> */</style><textarea><a href="https://a.example"></textarea>`),
 		Entry("links to the operator", `<a href="`+base+`/unsubscribe/x"><a href="HTTPS://N.example.com">`),
 		Entry("a link that asks for it", `<a href="https://a.example" DATA-PABAL-UNTRACKED>`),
-		Entry("a link that would grow too long", `<a href="https://a.example/`+strings.Repeat("x", 1400)+`">`),
+		Entry("a link that would grow too long", `<a href="`+longestTarget+`x">`),
 		Entry("a link that no header can carry", "<a href=\"https://a.example/\x01\"><a href=\"https://a.example/\xb0\">"),
 		Entry("a tag that never ends", `<a href="https://a.example`),
 	)
