@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
@@ -31,7 +32,8 @@ func (s *session) console(ctx context.Context, printOnly bool) error {
 		return err
 	}
 	var answer struct {
-		Path string `json:"path"`
+		Path  string    `json:"path"`
+		Until time.Time `json:"until"`
 	}
 	if err := client.DoAt(ctx, http.MethodPost, "/v1/caller/link", nil, &answer); err != nil {
 		return err
@@ -39,6 +41,9 @@ func (s *session) console(ctx context.Context, printOnly bool) error {
 	link := client.URL + "/" + strings.TrimPrefix(answer.Path, "/") + "&namespace=" + url.QueryEscape(client.Namespace)
 	fmt.Fprintln(s.out, terminal.Line(link))
 	s.progress.Note("The link signs you in once, within two minutes.")
+	if !answer.Until.IsZero() {
+		s.progress.Note(fmt.Sprintf("The session ends with your credential, in %s.", time.Until(answer.Until).Round(time.Second)))
+	}
 	if !printOnly && browser.OpenURL(link) != nil {
 		s.progress.Note("No browser could be started: open it yourself.")
 	}

@@ -3,14 +3,15 @@
 package console
 
 import (
+	"bufio"
 	"embed"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"regexp"
-	"strings"
 
 	"github.com/go-logr/logr"
 
@@ -74,33 +75,35 @@ func (c *Console) listWays(w http.ResponseWriter, _ *http.Request) {
 	if c.OIDC != nil {
 		ways.OIDC = c.OIDC.BaseURL + oidcStartPath
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(ways)
+	answer(w, ways)
 }
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxTicketBytes)
-	cookies, err := c.Sessions.Redeem(r.Context(), r.PostFormValue("ticket"))
-	c.answerWith(w, r, cookies, err)
-}
-
-func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
-	cookies, err := c.Sessions.End(r)
-	c.answerWith(w, r, cookies, err)
-}
-
-func (c *Console) answerWith(w http.ResponseWriter, r *http.Request, cookies []*http.Cookie, err error) {
+	opened, err := c.Sessions.Redeem(r.Context(), r.PostFormValue("ticket"))
 	if err != nil {
 		c.refuse(w, err)
 		return
 	}
-	// Behind an ingress that ends TLS, only the page's origin tells.
-	setCookies(w, r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"), cookies...)
+	answer(w, map[string]string{"session": opened})
+}
+
+func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
+	offered, _ := session.Offered(r)
+	if err := c.Sessions.End(r.Context(), offered); err != nil {
+		c.refuse(w, err)
+		return
+	}
 	w.WriteHeader(http.StatusNoContent)
 }
 
+func answer[T any](w http.ResponseWriter, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body)
+}
+
 func (c *Console) refuse(w http.ResponseWriter, err error) {
-	if errors.Is(err, session.ErrEnded) || errors.Is(err, session.ErrTooLarge) {
+	if errors.Is(err, session.ErrEnded) {
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 		return
 	}
@@ -108,24 +111,22 @@ func (c *Console) refuse(w http.ResponseWriter, err error) {
 	http.Error(w, "the Kubernetes API did not answer: try again", http.StatusServiceUnavailable)
 }
 
-func setCookies(w http.ResponseWriter, secure bool, cookies ...*http.Cookie) {
-	for _, cookie := range cookies {
-		cookie.Secure = secure
-		http.SetCookie(w, cookie)
-	}
-}
-
 // reachingOut begins the elements with which a browser may open a connection whatever the policy says.
 var reachingOut = regexp.MustCompile(`(?i)<(link|meta|base|i?frame|object|embed)`)
 
 // frame gives a message's HTML back under a policy of its own. A frame's srcdoc
 // would inherit the page's, which forbids the inline styles that email is made of.
+// A form can set no header, so the session is the first of its fields.
 func (c *Console) frame(w http.ResponseWriter, r *http.Request) {
-	if _, err := c.Sessions.Identify(r); err != nil {
+	// No more than a session's worth is read for a stranger.
+	body := bufio.NewReaderSize(http.MaxBytesReader(w, r.Body, maxFrameBytes), maxTicketBytes)
+	first, _ := body.ReadSlice('&')
+	fields, _ := url.ParseQuery(string(first))
+	if _, err := c.Sessions.Identify(r.Context(), fields.Get("session")); err != nil {
 		c.refuse(w, err)
 		return
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, maxFrameBytes)
+	r.Body = io.NopCloser(body)
 	if err := r.ParseForm(); err != nil {
 		http.Error(w, "the HTML is too large to show", http.StatusRequestEntityTooLarge)
 		return

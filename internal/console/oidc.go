@@ -72,11 +72,13 @@ func (o *OIDC) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, er
 	}, nil
 }
 
-func (o *OIDC) secure() bool { return strings.HasPrefix(o.BaseURL, "https:") }
-
-// attemptIn is Lax, since it must come back with the issuer's redirect.
-func attemptIn(value string, maxAge int) *http.Cookie {
-	return &http.Cookie{Name: attemptCookie, Value: value, Path: oidcPath, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+// keepAttempt sets a cookie that is Lax, since it must come back with the issuer's redirect.
+// It opens nothing without the code, which the issuer sends only to this origin.
+func (o *OIDC) keepAttempt(w http.ResponseWriter, value string, maxAge int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: attemptCookie, Value: value, Path: oidcPath, MaxAge: maxAge,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(o.BaseURL, "https:"),
+	})
 }
 
 func (c *Console) startOIDC(w http.ResponseWriter, r *http.Request) {
@@ -86,23 +88,23 @@ func (c *Console) startOIDC(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	begun := attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	setCookies(w, c.OIDC.secure(), attemptIn(session.Seal(c.Sessions, forAttempt, begun, attemptLifetime), int(attemptLifetime.Seconds())))
+	c.OIDC.keepAttempt(w, session.Seal(c.Sessions, forAttempt, begun, attemptLifetime), int(attemptLifetime.Seconds()))
 	http.Redirect(w, r, config.AuthCodeURL(begun.State, oidc.Nonce(begun.Nonce), oauth2.S256ChallengeOption(begun.Verifier)), http.StatusFound)
 }
 
 func (c *Console) finishOIDC(w http.ResponseWriter, r *http.Request) {
-	setCookies(w, c.OIDC.secure(), attemptIn("", -1))
+	c.OIDC.keepAttempt(w, "", -1)
 	who, err := c.identifyByOIDC(r)
-	var cookies []*http.Cookie
+	var ticket string
 	if err == nil {
-		cookies, err = c.Sessions.Begin(session.Holder{User: *who}, time.Time{})
+		// An ID token only vouches for the moment of the sign-in, so its expiry is not the session's.
+		ticket, err = c.Sessions.Ticket(who, nil, session.LinkLifetime, time.Time{})
 	}
 	if err != nil {
 		c.failOIDC(w, r, err)
 		return
 	}
-	setCookies(w, c.OIDC.secure(), cookies...)
-	http.Redirect(w, r, home, http.StatusFound)
+	http.Redirect(w, r, session.LinkPath(ticket), http.StatusFound)
 }
 
 // failOIDC tells the page only that it failed: text in a link could be anybody's.

@@ -24,5 +24,6 @@ func consolePath(ctx context.Context, plane *localplane.Plane, operatorNamespace
 		return "", err
 	}
 	admin := &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup}}
-	return session.LinkPath(sessions.Ticket(admin, nil, session.MaxLifetime, time.Time{})), nil
+	ticket, err := sessions.Ticket(admin, nil, session.MaxLifetime, time.Time{})
+	return session.LinkPath(ticket), err
 }

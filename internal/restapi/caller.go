@@ -9,9 +9,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/golang-jwt/jwt/v5"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/pabal-dev/pabal/internal/console/session"
 	"github.com/pabal-dev/pabal/internal/inventory"
@@ -141,23 +140,26 @@ type linkInput struct {
 }
 
 type consoleLink struct {
-	Path string `json:"path" doc:"To be opened at the API's address within two minutes."`
+	Path  string    `json:"path" doc:"To be opened at the API's address within two minutes."`
+	Until time.Time `json:"until,omitzero" doc:"When the caller's credential ends, if that cuts the session short."`
 }
 
 func (c callers) link(ctx context.Context, in *linkInput) (*output[consoleLink], error) {
 	caller, impersonation := unmasked(callerOf(ctx))
-	ticket := c.sessions.Ticket(caller, impersonation, session.LinkLifetime, endOfServiceToken(in.Authorization))
-	return &output[consoleLink]{consoleLink{session.LinkPath(ticket)}}, nil
+	end := endOfCredential(caller, in.Authorization)
+	ticket, err := c.sessions.Ticket(caller, impersonation, session.LinkLifetime, end)
+	link := consoleLink{Path: session.LinkPath(ticket)}
+	if time.Until(end) < c.sessions.Lifetime {
+		link.Until = end
+	}
+	return &output[consoleLink]{link}, err
 }
 
-// endOfServiceToken keeps a pod's short-lived token from being traded for a longer session.
-// It is zero for any other credential. The token has been reviewed already.
-func endOfServiceToken(authorization string) time.Time {
-	_, token, _ := strings.Cut(authorization, " ")
-	var claims jwt.RegisteredClaims
-	_, _, err := jwt.NewParser().ParseUnverified(strings.TrimSpace(token), &claims)
-	if err != nil || claims.ExpiresAt == nil || !strings.HasPrefix(claims.Subject, serviceaccount.ServiceAccountUsernamePrefix) {
-		return time.Time{}
+// endOfCredential keeps a short-lived credential from being traded for a longer session. It is zero if it is not known.
+func endOfCredential(caller user.Info, authorization string) time.Time {
+	if holder, isCertified := caller.(certified); isCertified {
+		return holder.notAfter
 	}
-	return claims.ExpiresAt.Time
+	_, token, _ := strings.Cut(authorization, " ")
+	return session.EndOfToken(strings.TrimSpace(token))
 }

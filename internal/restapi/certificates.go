@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +32,12 @@ type certificates struct {
 	readAt time.Time
 }
 
+// certified is the holder of a client certificate, and when the cluster stops taking it.
+type certified struct {
+	user.Info
+	notAfter time.Time
+}
+
 func (c *certificates) identify(ctx context.Context, signed string) (user.Info, error) {
 	chain, err := assertion.Verify(signed, time.Now())
 	if err != nil {
@@ -44,7 +51,8 @@ func (c *certificates) identify(ctx context.Context, signed string) (user.Info, 
 	for _, intermediate := range chain[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}
-	if _, err := chain[0].Verify(options); err != nil {
+	trusted, err := chain[0].Verify(options)
+	if err != nil {
 		return nil, huma.Error401Unauthorized("the cluster does not accept the client certificate: " + err.Error())
 	}
 	found, named, err := x509request.CommonNameUserConversion(chain)
@@ -52,7 +60,9 @@ func (c *certificates) identify(ctx context.Context, signed string) (user.Info, 
 		return nil, huma.Error401Unauthorized("the client certificate names no user")
 	}
 	who := found.User
-	return &user.DefaultInfo{Name: who.GetName(), UID: who.GetUID(), Groups: append(who.GetGroups(), user.AllAuthenticated), Extra: who.GetExtra()}, nil
+	holder := &user.DefaultInfo{Name: who.GetName(), UID: who.GetUID(), Groups: append(who.GetGroups(), user.AllAuthenticated), Extra: who.GetExtra()}
+	firstToEnd := slices.MinFunc(trusted[0], func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	return certified{holder, firstToEnd.NotAfter}, nil
 }
 
 // authority is an empty pool, and never the system's, where the cluster takes no certificates.

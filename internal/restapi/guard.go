@@ -81,8 +81,8 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 
 // identify returns whom a request acts as.
 func (g *Guard) identify(request *http.Request) (user.Info, error) {
-	if request.Header.Get("Authorization") == "" && g.Sessions != nil && session.IsOffered(request) {
-		return g.signedIn(request)
+	if offered, isOffered := session.Offered(request); isOffered && g.Sessions != nil {
+		return g.signedIn(request, offered)
 	}
 	caller, err := g.authenticate(request)
 	if err != nil {
@@ -115,8 +115,8 @@ func (g *Guard) authenticate(request *http.Request) (user.Info, error) {
 // consoleActions end the paths of all that a session may do besides reading.
 var consoleActions = []string{"cancel", "retry", "preview"}
 
-func (g *Guard) signedIn(request *http.Request) (user.Info, error) {
-	holder, err := g.Sessions.Identify(request)
+func (g *Guard) signedIn(request *http.Request, offered string) (user.Info, error) {
+	holder, err := g.Sessions.Identify(request.Context(), offered)
 	switch {
 	case errors.Is(err, session.ErrEnded):
 		return nil, huma.Error401Unauthorized(err.Error())

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pabal-dev/pabal/internal/collector"
+	"github.com/pabal-dev/pabal/internal/console/session"
 	"github.com/pabal-dev/pabal/internal/postgres"
 	"github.com/pabal-dev/pabal/internal/reporter"
 )
@@ -19,6 +20,7 @@ var statuses = []struct {
 	status int
 }{
 	{collector.ErrMalformed, http.StatusBadRequest},
+	{session.ErrTooLarge, http.StatusForbidden},
 	{reporter.ErrNotFound, http.StatusNotFound},
 	{collector.ErrKeyReused, http.StatusConflict},
 	{collector.ErrTooLate, http.StatusConflict},

@@ -150,12 +150,25 @@ var _ = Describe("The console in a browser", Ordered, ContinueOnFailure, func() 
 		p.shows("tbody", "parcel")
 	})
 
+	It("gives another server on the same host nothing of its session, and keeps it for a new tab", func() {
+		openAs("pabal-support", "providers").shows("main", "gateway")
+		neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprintf(w, "cookie=%q authorization=%q", r.Header.Get("Cookie"), r.Header.Get("Authorization"))
+		}))
+		DeferCleanup(neighbour.Close)
+		other := page{chromium.Open(neighbour.URL + "/v1/caller")}
+		other.shows("body", `cookie="" authorization=""`)
+		Expect(browser.Eval[int](other.Page, "localStorage.length")()).To(BeZero())
+		open(chromium, operator.APIURL+"/console/#/"+tenant.Namespace+"/providers").shows("main", "gateway")
+	})
+
 	It("signs out, and then asks for a new link", func() {
 		link := linkFor(operator, tenant.Token("pabal-support"))
 		p := open(chromium, link)
 		p.click("[aria-label='Sign out']")
 		p.click("dialog .primary")
 		p.shows("main", "pabal console")
+		Expect(browser.Eval[[]string](p.Page, "Object.keys(localStorage)")()).NotTo(ContainElement("pabal-session"))
 		p.Do(chromedp.Navigate(link))
 		p.shows("main", "That link has been used")
 	})

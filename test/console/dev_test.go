@@ -28,6 +28,6 @@ var _ = It("is opened by the link that pabal dev prints", func() {
 	link := regexp.MustCompile(`(http://\S+)/console/#ticket=\S+`).FindStringSubmatch(string(dev.Out.Contents()))
 	Expect(link).NotTo(BeEmpty())
 	v := newVisitor(&harness.Operator{APIURL: link[1]})
-	Expect(v.redeem(link[0])).To(haveStatus(http.StatusNoContent))
-	Expect(decode[caller](v.get("/v1/caller")).Namespaces).To(ContainElement("default"))
+	Expect(v.redeem(link[0])).To(haveStatus(http.StatusOK))
+	Eventually(v.namespaces).Should(ContainElement("default"))
 })

@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/google/uuid"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 
 	"github.com/pabal-dev/pabal/test/browser"
 	"github.com/pabal-dev/pabal/test/harness"
@@ -60,8 +62,14 @@ var _ = Describe("Sign-in by OIDC", Ordered, ContinueOnFailure, func() {
 		}
 		company.vouch(mina(jwt.MapClaims{"groups": append([]string{"system:masters"}, groups...)}), company.key)
 		v := newVisitor(operator)
-		v.get(start)
+		v.redeem(v.get(start).Landing)
 		Expect(decode[caller](v.get("/v1/caller"))).To(Equal(caller{Name: "mina@example.com", Groups: groups, Namespaces: []string{}}))
+	})
+
+	It("refuses more groups than a session holds", func() {
+		company.vouch(mina(jwt.MapClaims{"groups": slices.Repeat([]string{uuid.NewString()}, 500)}), company.key)
+		expectRefusal(newVisitor(operator), start)
+		Eventually(operator.Err).Should(gbytes.Say("too many groups"))
 	})
 
 	DescribeTable("refuses an ID token",
@@ -98,7 +106,7 @@ var _ = Describe("Sign-in by OIDC", Ordered, ContinueOnFailure, func() {
 		second, _ := begin()
 		expectRefusal(newVisitor(operator), answer)
 		expectRefusal(second, answer)
-		first.get(answer)
+		first.redeem(first.get(answer).Landing)
 		Expect(first.get("/v1/caller")).To(haveStatus(http.StatusOK))
 	})
 })

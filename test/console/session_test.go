@@ -3,15 +3,11 @@ package console_test
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/test/harness"
@@ -20,15 +16,6 @@ import (
 type caller struct {
 	Name               string
 	Groups, Namespaces []string
-}
-
-func (v visitor) cookies() []*http.Cookie {
-	address, _ := url.Parse(v.base + "/v1/")
-	return v.client.Jar.Cookies(address)
-}
-
-func sessionCookie(r reply) *http.Cookie {
-	return (&http.Response{Header: r.Header}).Cookies()[0]
 }
 
 var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
@@ -40,28 +27,15 @@ var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
 	It("is opened once by a link, holds on every replica, and ends on all of them", func() {
 		link := linkFor(operator, tenant.Token("pabal-support"))
 		v := newVisitor(replica)
-		Expect(sessionCookie(v.redeem(link))).To(SatisfyAll(
-			HaveField("HttpOnly", true), HaveField("SameSite", http.SameSiteStrictMode), HaveField("MaxAge", 8*60*60)))
+		Expect(v.redeem(link)).To(SatisfyAll(haveStatus(http.StatusOK), HaveField("Header", Not(HaveKey("Set-Cookie")))))
 		Expect(newVisitor(operator).redeem(link)).To(haveStatus(http.StatusUnauthorized))
-		Expect(decode[caller](v.at(operator).get("/v1/caller")).Namespaces).To(ConsistOf(tenant.Namespace))
+		Eventually(v.at(operator).namespaces).Should(ConsistOf(tenant.Namespace))
 		Expect(decode[struct{ Rights []string }](v.get(in(tenant, "rights"))).Rights).To(SatisfyAll(ContainElement("list history"), Not(ContainElement("create messages"))))
 
-		copied := v.cookies()[0].String()
-		withCopy := func() reply { return newVisitor(operator).do(http.MethodGet, "/v1/caller", "", "Cookie", copied) }
-		Expect(withCopy()).To(haveStatus(http.StatusOK))
 		Expect(v.do(http.MethodDelete, "/v1/session", "")).To(haveStatus(http.StatusNoContent))
-		Expect(v.cookies()).To(BeEmpty())
-		Eventually(withCopy).Should(haveStatus(http.StatusUnauthorized))
+		Expect(v.get("/v1/caller")).To(haveStatus(http.StatusUnauthorized))
+		Eventually(v.at(operator).get).WithArguments("/v1/caller").Should(haveStatus(http.StatusUnauthorized))
 		Expect(signedIn(operator, tenant.Token("pabal-support")).get("/v1/caller")).To(haveStatus(http.StatusOK))
-	})
-
-	It("does not outlast the service account's token that opened it", func(ctx context.Context) {
-		tenant.Token("pabal-support")
-		request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(600))}}
-		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Namespace, Name: "pabal-support"}}
-		Expect(tenant.SubResource("token").Create(ctx, account, request)).To(Succeed())
-		cookie := sessionCookie(newVisitor(operator).redeem(linkFor(operator, request.Status.Token)))
-		Expect(time.Duration(cookie.MaxAge) * time.Second).To(BeNumerically("~", 5*time.Minute, 5*time.Minute))
 	})
 
 	It("impersonates only whom it was opened as, and only while its user may", func(ctx context.Context) {
@@ -74,7 +48,7 @@ var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
 			return answer
 		}).Should(haveStatus(http.StatusOK))
 		v := newVisitor(operator)
-		Expect(v.redeem(decode[struct{ Path string }](answer).Path)).To(haveStatus(http.StatusNoContent))
+		Expect(v.redeem(decode[struct{ Path string }](answer).Path)).To(haveStatus(http.StatusOK))
 		Expect(decode[caller](v.get("/v1/caller")).Name).To(Equal(support))
 		Expect(decode[caller](signedIn(operator, token).do(http.MethodGet, "/v1/caller", "", "Impersonate-User", support)).Name).NotTo(Equal(support))
 
@@ -106,8 +80,8 @@ var _ = Describe("A session", Ordered, ContinueOnFailure, func() {
 			return HaveField("Header", HaveKeyWithValue("Content-Security-Policy", ConsistOf(ContainSubstring(directive))))
 		}
 		Expect(newVisitor(operator).get("/")).To(SatisfyAll(under("default-src 'none'; script-src 'self';"), under("frame-ancestors 'none'")))
-		Expect(newVisitor(operator).postForm("/v1/session/frame", "html", "<p>")).To(haveStatus(http.StatusUnauthorized))
-		framed := signedIn(operator, tenant.Token("pabal-support")).postForm("/v1/session/frame", "html", `<p>Hello<LINK rel="preconnect">`)
+		Expect(newVisitor(operator).frame("<p>")).To(haveStatus(http.StatusUnauthorized))
+		framed := signedIn(operator, tenant.Token("pabal-support")).frame(`<p>Hello<LINK rel="preconnect">`)
 		Expect(framed).To(SatisfyAll(under("sandbox; default-src 'none';"), say("<p>Hello"), Not(say("<LINK"))))
 	})
 

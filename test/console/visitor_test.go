@@ -19,18 +19,21 @@ import (
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
-// visitor keeps cookies as a browser does, for the specs that need no page.
+// visitor keeps cookies as a browser does and a session as the page does, for the specs that need no page.
 type visitor struct {
-	base   string
-	client *http.Client
+	base    string
+	client  *http.Client
+	session *string
 }
 
 func newVisitor(operator *harness.Operator) visitor {
 	jar, _ := cookiejar.New(nil)
-	return visitor{operator.APIURL, &http.Client{Jar: jar}}
+	return visitor{operator.APIURL, &http.Client{Jar: jar}, new(string)}
 }
 
-func (v visitor) at(operator *harness.Operator) visitor { return visitor{operator.APIURL, v.client} }
+func (v visitor) at(operator *harness.Operator) visitor {
+	return visitor{operator.APIURL, v.client, v.session}
+}
 
 type reply struct {
 	Status int
@@ -45,6 +48,9 @@ func (v visitor) do(method, path, body string, headers ...string) reply {
 	GinkgoHelper()
 	request, err := http.NewRequest(method, v.base+path, strings.NewReader(body))
 	Expect(err).NotTo(HaveOccurred())
+	if *v.session != "" {
+		request.Header.Set("Authorization", "Session "+*v.session)
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -59,13 +65,22 @@ func (v visitor) do(method, path, body string, headers ...string) reply {
 func (v visitor) get(path string) reply        { return v.do(http.MethodGet, path, "") }
 func (v visitor) post(path, body string) reply { return v.do(http.MethodPost, path, body) }
 
-func (v visitor) postForm(path, name, value string) reply {
-	return v.do(http.MethodPost, path, url.Values{name: {value}}.Encode(), "Content-Type", "application/x-www-form-urlencoded")
+func (v visitor) postForm(path, fields string) reply {
+	return v.do(http.MethodPost, path, fields, "Content-Type", "application/x-www-form-urlencoded")
+}
+
+func (v visitor) frame(html string) reply {
+	return v.postForm("/v1/session/frame", "session="+*v.session+"&html="+url.QueryEscape(html))
 }
 
 func (v visitor) redeem(link string) reply {
+	GinkgoHelper()
 	_, ticket, _ := strings.Cut(link, "#ticket=")
-	return v.postForm("/v1/session", "ticket", ticket)
+	answer := v.postForm("/v1/session", "ticket="+ticket)
+	if answer.Status == http.StatusOK {
+		*v.session = decode[struct{ Session string }](answer).Session
+	}
+	return answer
 }
 
 // linkFor is the link that signs a token's holder in.
@@ -78,8 +93,15 @@ func linkFor(operator *harness.Operator, token string) string {
 func signedIn(operator *harness.Operator, token string) visitor {
 	GinkgoHelper()
 	v := newVisitor(operator)
-	Expect(v.redeem(linkFor(operator, token))).To(haveStatus(http.StatusNoContent))
+	Expect(v.redeem(linkFor(operator, token))).To(haveStatus(http.StatusOK))
 	return v
+}
+
+// namespaces is for Eventually, since a replica learns of a new one from its watch.
+func (v visitor) namespaces() ([]string, error) {
+	var who caller
+	err := json.Unmarshal([]byte(v.get("/v1/caller").Body), &who)
+	return who.Namespaces, err
 }
 
 func decode[T any](r reply) (value T) {

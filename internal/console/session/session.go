@@ -1,5 +1,8 @@
 // Package session says who has signed in to the console. Sessions and the tickets
 // that open them are signed with the operator's keyring, so every replica honours them.
+//
+// The page keeps its session in its origin's storage, and sends it in a header. A cookie would
+// go to every port of the host, which on loopback is every other program that serves HTTP.
 package session
 
 import (
@@ -18,14 +21,22 @@ import (
 )
 
 const (
+	// Scheme goes before a session in the Authorization header.
+	Scheme = "Session"
+
 	// LinkLifetime is how long a link waits to be opened.
 	LinkLifetime = 2 * time.Minute
 	// MaxLifetime bounds a session and a ticket alike, and so what the ledger must remember.
 	MaxLifetime = 24 * time.Hour
+	// maxBytes keeps a session well within what a request's headers may take.
+	maxBytes = 24 << 10
 )
 
 // ErrEnded means that a session or ticket is forged, expired, used or signed out.
 var ErrEnded = errors.New("the sign-in has ended: sign in again")
+
+// ErrTooLarge means that a user's groups do not fit into a session.
+var ErrTooLarge = errors.New("the user is in too many groups: their names may take 16 KiB")
 
 // Purpose keeps what was signed for one use from serving for another.
 type Purpose string
@@ -82,43 +93,56 @@ type grant struct {
 	NotAfter time.Time `json:"n,omitzero"`
 }
 
-// Ticket returns what opens one session for a user. That ends at notAfter at the latest, unless it is zero.
-func (k *Keeper) Ticket(who user.Info, impersonation http.Header, lifetime time.Duration, notAfter time.Time) string {
+// Ticket returns what opens one session for a user. Both end at notAfter at the latest, unless it is zero.
+func (k *Keeper) Ticket(who user.Info, impersonation http.Header, lifetime time.Duration, notAfter time.Time) (string, error) {
 	named := user.DefaultInfo{Name: who.GetName(), UID: who.GetUID(), Groups: who.GetGroups(), Extra: who.GetExtra()}
-	return Seal(k, forTicket, grant{Holder: Holder{named, impersonation}, Issued: k.Clock.Now(), NotAfter: notAfter}, min(lifetime, MaxLifetime))
+	ticket := k.seal(forTicket, grant{Holder: Holder{named, impersonation}, NotAfter: notAfter}, min(lifetime, MaxLifetime))
+	if len(ticket) > maxBytes {
+		return "", ErrTooLarge
+	}
+	return ticket, nil
+}
+
+func (k *Keeper) seal(purpose Purpose, granted grant, lifetime time.Duration) string {
+	granted.Issued = k.Clock.Now()
+	return Seal(k, purpose, granted, lifetime)
+}
+
+func (k *Keeper) open(purpose Purpose, sealed string) (grant, error) {
+	granted, err := Open[grant](k, purpose, sealed)
+	if err == nil && !granted.NotAfter.IsZero() && !k.Clock.Now().Before(granted.NotAfter) {
+		return grant{}, ErrEnded
+	}
+	return granted, err
 }
 
 // LinkPath holds a ticket in the fragment, which reaches no server's log.
 func LinkPath(ticket string) string { return "/console/#ticket=" + ticket }
 
-// Redeem spends a ticket, and returns the cookies of its session.
-func (k *Keeper) Redeem(ctx context.Context, ticket string) ([]*http.Cookie, error) {
-	granted, err := Open[grant](k, forTicket, ticket)
+// Redeem spends a ticket, and returns its session.
+func (k *Keeper) Redeem(ctx context.Context, ticket string) (string, error) {
+	granted, err := k.open(forTicket, ticket)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if err := k.Ledger.advance(ctx, ticketSpent, granted.User.Name, granted.Issued); err != nil {
-		return nil, err
+		return "", err
 	}
-	return k.Begin(granted.Holder, granted.NotAfter)
+	return k.seal(forSession, granted, k.Lifetime), nil
 }
 
-// Begin returns the cookies of a new session.
-func (k *Keeper) Begin(who Holder, notAfter time.Time) ([]*http.Cookie, error) {
-	now, lifetime := k.Clock.Now(), k.Lifetime
-	if !notAfter.IsZero() {
-		lifetime = min(lifetime, notAfter.Sub(now))
-	}
-	return cookiesFor(Seal(k, forSession, grant{Holder: who, Issued: now}, lifetime), lifetime)
+// Offered returns the session that a request carries, valid or not.
+func Offered(request *http.Request) (session string, isOffered bool) {
+	return strings.CutPrefix(request.Header.Get("Authorization"), Scheme+" ")
 }
 
-// Identify returns whose session a request carries.
-func (k *Keeper) Identify(request *http.Request) (*Holder, error) {
-	granted, err := Open[grant](k, forSession, fromCookies(request))
+// Identify returns whose a session is.
+func (k *Keeper) Identify(ctx context.Context, session string) (*Holder, error) {
+	granted, err := k.open(forSession, session)
 	if err != nil {
 		return nil, err
 	}
-	ended, err := k.Ledger.latest(request.Context(), signedOut, granted.User.Name)
+	ended, err := k.Ledger.latest(ctx, signedOut, granted.User.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -128,15 +152,14 @@ func (k *Keeper) Identify(request *http.Request) (*Holder, error) {
 	return &granted.Holder, nil
 }
 
-// End signs a request's user out of every session, so that no copy of a cookie lives on.
-// It returns the cookies that clear the browser's.
-func (k *Keeper) End(request *http.Request) ([]*http.Cookie, error) {
-	who, err := k.Identify(request)
+// End signs a session's user out of every session, so that no copy lives on. One that has ended is no error.
+func (k *Keeper) End(ctx context.Context, session string) error {
+	who, err := k.Identify(ctx, session)
 	if err == nil {
-		err = k.Ledger.advance(request.Context(), signedOut, who.User.Name, k.Clock.Now())
+		err = k.Ledger.advance(ctx, signedOut, who.User.Name, k.Clock.Now())
 	}
-	if err != nil && !errors.Is(err, ErrEnded) {
-		return nil, err
+	if errors.Is(err, ErrEnded) {
+		return nil
 	}
-	return cookiesFor("", 0)
+	return err
 }

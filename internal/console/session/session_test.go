@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	clocktesting "k8s.io/utils/clock/testing"
@@ -38,4 +39,19 @@ var _ = It("opens what was sealed only whole, in time, for its purpose, and unde
 	Expect(session.Open[string](keeper, "test", sealed)).To(Equal("mina"))
 	clock.SetTime(clock.Now().Add(time.Minute))
 	Expect(session.Open[string](keeper, "test", sealed)).Error().To(MatchError(session.ErrEnded))
+})
+
+var _ = It("knows the end of any JWT that states one, and of no other token", func() {
+	token := func(algorithm string, claims jwt.MapClaims) string {
+		unsigned, err := (&jwt.Token{Header: map[string]any{"alg": algorithm}, Claims: claims}).SigningString()
+		Expect(err).NotTo(HaveOccurred())
+		return unsigned + ".c2lnbmF0dXJl"
+	}
+	end := time.Date(2027, 3, 1, 0, 5, 0, 0, time.UTC)
+	for _, algorithm := range []string{"RS256", "ES256K"} {
+		Expect(session.EndOfToken(token(algorithm, jwt.MapClaims{"sub": "mina", "exp": end.Unix()}))).To(BeTemporally("==", end))
+	}
+	for _, endless := range []string{token("RS256", jwt.MapClaims{"sub": "mina"}), "07401b.f395accd246ae52d", "a.b.c"} {
+		Expect(session.EndOfToken(endless)).To(BeZero())
+	}
 })

@@ -6,10 +6,24 @@ export class Problem extends Error {
   }
 }
 
+// The session is in the origin's storage, which no other port of the host can read, and goes only where the page sends it.
+const sessionKey = 'pabal-session';
+export const session = () => localStorage.getItem(sessionKey) ?? '';
+
+export async function redeem(ticket) {
+  const opened = await call('/v1/session', { method: 'POST', body: new URLSearchParams({ ticket }) });
+  localStorage.setItem(sessionKey, opened.session);
+}
+
+export async function endSession() {
+  await call('/v1/session', { method: 'DELETE' });
+  localStorage.removeItem(sessionKey);
+}
+
 export async function call(path, options = {}) {
   let response;
   try {
-    response = await fetch(path, options);
+    response = await fetch(path, { ...options, headers: { ...options.headers, Authorization: `Session ${session()}` } });
   } catch (error) {
     throw options.signal?.aborted ? error : new Problem(0, '');
   }

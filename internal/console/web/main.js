@@ -1,5 +1,5 @@
 // Signs in, and shows the page that the address names: #/<namespace>/<section>/<id>?<query>.
-import { apiOf, call, path, withQuery } from './api.js';
+import { apiOf, call, path, redeem, withQuery } from './api.js';
 import { h, replace } from './dom.js';
 import { language, t } from './language.js';
 import { signInPage } from './pages/signin.js';
@@ -80,7 +80,7 @@ async function start() {
   if (given.size) history.replaceState(null, '', location.pathname);
   try {
     if (given.has('ticket')) {
-      await call('/v1/session', { method: 'POST', body: new URLSearchParams({ ticket: given.get('ticket') }) }).catch(problem => {
+      await redeem(given.get('ticket')).catch(problem => {
         if (problem.status !== 401) throw problem;
         why = 'spent';
       });

@@ -1,5 +1,5 @@
 // What is around every page: the sections, the namespace, and the user's own settings.
-import { call, path } from './api.js';
+import { endSession, path } from './api.js';
 import { h, icon, replace } from './dom.js';
 import { t } from './language.js';
 import { deliveryPage } from './pages/delivery.js';
@@ -25,7 +25,7 @@ export const sections = {
 const signOut = () => confirm({
   title: t('Sign out?'), verb: t('Sign out'),
   body: h('p', t('This signs you out in every browser.')),
-  action: () => call('/v1/session', { method: 'DELETE' }).then(() => location.assign(location.pathname)),
+  action: () => endSession().then(() => location.assign(location.pathname)),
 });
 
 export function shell(caller, view) {

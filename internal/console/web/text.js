@@ -1,4 +1,5 @@
 // What a message says, roughly as its recipient sees it.
+import { session } from './api.js';
 import { h } from './dom.js';
 import { number, t } from './language.js';
 import { facts } from './widgets.js';
@@ -6,7 +7,8 @@ import { facts } from './widgets.js';
 // framed has the server hand the HTML back into a frame in which nothing runs or loads.
 function framed(html) {
   const name = `frame-${crypto.getRandomValues(new Uint32Array(1))}`;
-  const form = h('form', { method: 'post', action: '/v1/session/frame', target: name, hidden: true }, h('input', { type: 'hidden', name: 'html', value: html }));
+  const form = h('form', { method: 'post', action: '/v1/session/frame', target: name, hidden: true },
+    h('input', { type: 'hidden', name: 'session', value: session() }), h('input', { type: 'hidden', name: 'html', value: html }));
   requestAnimationFrame(() => form.isConnected && form.submit());
   return [h('iframe', { name, sandbox: true, title: t('The message’s HTML') }), form];
 }
