@@ -12,12 +12,8 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/bulk"
-	"github.com/pabal-dev/pabal/internal/remote"
 	"github.com/pabal-dev/pabal/internal/store"
 )
-
-// retryingAnnotation lists the indexes whose retry has been decided and may not be stored yet.
-const retryingAnnotation = "pabal.dev/retrying"
 
 // Retried is what came of a retry, in numbers of deliveries.
 type Retried struct {
@@ -39,10 +35,7 @@ func (t *Target) Retries() *Target { return retries(t.client, retriesOf(t.Name))
 
 // Retry sends the target's failed deliveries again, each at most once however often it is
 // called. For a send, pace tracks its Retries and keeps them from filling the store.
-//
-// Each object goes through three steps, any of which another run may take over: the chosen
-// indexes are noted on it, their copy is stored under a name that follows from them, and
-// they are marked as retried.
+// It first finishes each retry that another has decided on, and may have left.
 func (t *Target) Retry(ctx context.Context, rules RetryRules, pace *bulk.Tracker) (*Retried, error) {
 	r := &retrier{Target: t, rules: rules, pace: pace, result: Retried{LeftOut: map[string]int{}}}
 	err := t.eachName(ctx, func(name string) error {
@@ -83,30 +76,25 @@ func (r *retrier) step(ctx context.Context, name string) (done bool, err error) 
 		return false, err
 	}
 	source := view.Object()
-	annotate := func(annotations map[string]*string) error {
-		return r.patch(ctx, name, remote.Change{Metadata: remote.MetadataChange{ResourceVersion: source.GetResourceVersion(), Annotations: annotations}})
-	}
-	retried := bulk.ParseRanges(source.GetAnnotations()[bulk.RetriedAnnotation])
-
-	if decided := bulk.ParseRanges(source.GetAnnotations()[retryingAnnotation]); decided != nil {
-		if err := r.store(ctx, view, decided); err != nil {
+	marks := marksOn(source)
+	if len(marks.decided) > 0 {
+		if err := r.store(ctx, view, marks.decided[0]); err != nil {
 			return false, err
 		}
-		all := bulk.FormatRanges(slices.Sorted(slices.Values(append(retried, decided...))))
-		return false, annotate(map[string]*string{bulk.RetriedAnnotation: &all, retryingAnnotation: nil})
+		return false, r.patch(ctx, name, marks.finish(marks.decided[0]))
 	}
 
-	chosen, rest := r.choose(view, retried)
+	chosen, rest := r.choose(view, marks.retried)
 	if len(chosen) > 0 {
-		return false, annotate(map[string]*string{retryingAnnotation: new(bulk.FormatRanges(chosen))})
+		return false, r.patch(ctx, name, marks.decide(chosen))
 	}
 	r.result.Earlier += rest.Earlier
 	r.result.Open += rest.Open
 	for why, count := range rest.LeftOut {
 		r.result.LeftOut[why] += count
 	}
-	if r.Kind == KindMessage && len(retried) > 0 {
-		r.result.Again = named(r.client, KindMessage, retryName(source, retried))
+	if r.Kind == KindMessage && len(marks.retried) > 0 {
+		r.result.Again = named(r.client, KindMessage, retryName(source, marks.retried))
 	}
 	return true, nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -37,14 +38,20 @@ func retryName(source metav1.Object, indexes []int) string {
 	return withSuffix(source.GetName(), suffix, validation.DNS1123SubdomainMaxLength)
 }
 
+// retryKey is the idempotency key of a delivery's retry, whichever others it is copied with. Once the
+// source and its marks are gone, it is what finds the retry, and what lets only one of two copies be sent.
+func retryKey(source metav1.Object, index int) string {
+	return withSuffix(source.GetName(), fmt.Sprintf("/retry-%s-%d", shortHash(string(source.GetUID())), index), longestKey)
+}
+
 // retriesOf names the retries of a send. No send of a file has a dot in its name.
 func retriesOf(send string) string {
 	return withSuffix(send, ".retry", validation.DNS1123LabelMaxLength)
 }
 
 func (r *RetryRules) copyMessage(source *v1alpha1.Message) *v1alpha1.Message {
-	again := &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Name: retryName(source, []int{0})}, Spec: source.Spec}
-	r.renew(&again.Spec.DeliverySpec)
+	again := &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: retryName(source, []int{0})}, Spec: source.Spec}
+	r.renew(&again.Spec.DeliverySpec, retryKey(source, 0))
 	return again
 }
 
@@ -62,7 +69,7 @@ func (r *RetryRules) copyBatch(source *v1alpha1.MessageBatch, indexes []int) (*v
 	for _, index := range indexes {
 		entry, err := content.DecodeSpec(lines[index])
 		if err == nil {
-			r.renew(&entry.DeliverySpec)
+			r.renew(&entry.DeliverySpec, retryKey(source, index))
 			err = encoder.Encode(entry)
 		}
 		if err != nil {
@@ -74,14 +81,10 @@ func (r *RetryRules) copyBatch(source *v1alpha1.MessageBatch, indexes []int) (*v
 	}
 
 	again := &v1alpha1.MessageBatch{
-		ObjectMeta: metav1.ObjectMeta{Name: retryName(source, indexes)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: retryName(source, indexes)},
 		Spec:       v1alpha1.MessageBatchSpec{DeliverySpec: source.Spec.DeliverySpec, EntriesGzip: content.Compress(entries.Bytes())},
 	}
-	r.renew(&again.Spec.DeliverySpec)
-	if key := again.Spec.IdempotencyKey; key != "" {
-		// A batch's key has one owner, and a batch may be retried a few entries at a time.
-		again.Spec.IdempotencyKey = withSuffix(key, "-"+shortHash(again.Name), longestKey)
-	}
+	r.renew(&again.Spec.DeliverySpec, "")
 	if rows != nil {
 		metav1.SetMetaDataAnnotation(&again.ObjectMeta, bulk.RowsAnnotation, bulk.FormatRanges(rows))
 	}
@@ -89,4 +92,31 @@ func (r *RetryRules) copyBatch(source *v1alpha1.MessageBatch, indexes []int) (*v
 		metav1.SetMetaDataLabel(&again.ObjectMeta, retryLabel, retriesOf(send))
 	}
 	return again, nil
+}
+
+// copyEntry makes a Message of a delivery whose object is gone, with what it had from its batch.
+func (r *RetryRules) copyEntry(source metav1.Object, index int, entry *content.Entry) (again *v1alpha1.Message, err error) {
+	again = &v1alpha1.Message{ObjectMeta: metav1.ObjectMeta{Namespace: source.GetNamespace(), Name: retryName(source, []int{index})}, Spec: entry.MessageSpec}
+	r.renew(&again.Spec.DeliverySpec, retryKey(source, index))
+	if entry.DefaultVariables != nil && entry.Template != "" {
+		again.Spec.Variables, err = merged(entry.DefaultVariables, entry.Variables)
+	}
+	return again, err
+}
+
+// merged lets later layers win by top-level name, as a template does.
+func merged(layers ...*v1alpha1.Values) (*v1alpha1.Values, error) {
+	byName := map[string]json.RawMessage{}
+	for _, layer := range layers {
+		if layer == nil {
+			continue
+		}
+		encoded, err := json.Marshal(layer)
+		if err = errors.Join(err, json.Unmarshal(encoded, &byName)); err != nil {
+			return nil, err
+		}
+	}
+	encoded, err := json.Marshal(byName)
+	values := &v1alpha1.Values{}
+	return values, errors.Join(err, json.Unmarshal(encoded, values))
 }

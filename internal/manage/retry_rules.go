@@ -93,13 +93,9 @@ func hasBadAddress(entry *content.Entry) bool {
 	return err != nil && !errors.Is(err, content.ErrNoRegion)
 }
 
-// renew makes a spec fit to be sent again. The old key belongs to the delivery that
-// failed, so the retry gets one that follows from it.
-func (r *RetryRules) renew(spec *v1alpha1.DeliverySpec) {
-	spec.Cancel = false
-	if spec.IdempotencyKey != "" {
-		spec.IdempotencyKey = withSuffix(spec.IdempotencyKey, "/retry", longestKey)
-	}
+// renew makes a spec fit to be sent again. Its old key belongs to the delivery that failed.
+func (r *RetryRules) renew(spec *v1alpha1.DeliverySpec, key string) {
+	spec.Cancel, spec.IdempotencyKey = false, key
 	if r.ExpiresAt != nil {
 		spec.ExpiresAt = r.ExpiresAt
 	}

@@ -48,6 +48,7 @@ var _ = Describe("A retry", func() {
 		first, second := retryName(&metav1.ObjectMeta{Name: long + "a"}, []int{0}), retryName(&metav1.ObjectMeta{Name: long + "b"}, []int{0})
 		Expect(first).NotTo(Equal(second))
 		Expect(validation.IsDNS1123Subdomain(first)).To(BeEmpty())
+		Expect(len(retryKey(&metav1.ObjectMeta{Name: long + "a"}, 999))).To(BeNumerically("<=", longestKey))
 		Expect(validation.IsValidLabelValue(retriesOf(retriesOf(strings.Repeat("a", 63))))).To(BeEmpty())
 	})
 })

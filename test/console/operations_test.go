@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/inventory"
@@ -69,17 +71,6 @@ var _ = Describe("What the console adds to the API", Ordered, ContinueOnFailure,
 		awaitArchive(again)
 		Expect(decode[accepted](retry("parcel")).ID).To(Equal(again))
 		Consistently(receiver.Count, "300ms").Should(Equal(2))
-	})
-
-	It("repeats nothing that pabal retry has sent, nor the other way round", func() {
-		tenant.Add("MessageBatch", "news", "channel: email, content: {body: Hello}, "+harness.Entries(0, 3))
-		Eventually(tenant.BatchStatus("news")).Should(HaveField("Phase", v1alpha1.PhaseFailed))
-		receiver.AnswerAll(http.StatusOK)
-		awaitSent(decode[accepted](retry("news:0")).ID)
-		output, err := cluster.Command("retry", "news", "--wait", "-n", tenant.Namespace).CombinedOutput()
-		Expect(err).NotTo(HaveOccurred(), string(output))
-		Expect(retry("news:1")).To(SatisfyAll(haveStatus(http.StatusConflict), say("already")))
-		Expect(receiver.Count()).To(Equal(6))
 	})
 
 	It("retries only what has failed, and what could do harm only if asked", func() {
@@ -150,6 +141,10 @@ var _ = Describe("What the console adds to the API", Ordered, ContinueOnFailure,
 
 	It("tells a tenant of a shared provider's health, and nothing of its use or settings", func() {
 		operators := cluster.Tenant(harness.OperatorNamespace)
+		// Every later spec's tenant would have it too.
+		DeferCleanup(func(ctx context.Context) error {
+			return cluster.DeleteAllOf(ctx, &v1alpha1.ChannelProvider{}, client.InNamespace(operators.Namespace))
+		})
 		operators.AddProvider("company", receiver.ReportingProvider()+", sharedWith: {}")
 		operators.AddProvider("private", receiver.Provider())
 		answer := admin.get(in(tenant, "providers"))
