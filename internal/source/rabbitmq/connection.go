@@ -15,66 +15,88 @@ import (
 )
 
 const (
-	// prefetch is how many messages the broker sends ahead. The client holds them all in memory.
-	prefetch = 500
-	// gatherFor lets the messages that come together share a write.
-	gatherFor   = 5 * time.Millisecond
 	closeWithin = 2 * time.Second
-	stampWithin = 10 * time.Second
+	// changeWithin bounds a move to the stamped queue, and a change of the prefetch.
+	changeWithin = 10 * time.Second
 )
 
-// connection has one channel for reading. It is transactional, so an acknowledgement is known to have arrived.
+// connection has one subscription for reading, which is replaced when its prefetch does not suit the messages.
 type connection struct {
 	socket   net.Conn
 	broker   *amqp.Connection
 	settings *v1alpha1.RabbitMQSettings
 	// origin tells the ids of this queue from those of another.
 	origin string
+	window *window
 
-	channel *amqp.Channel
-	closed  chan *amqp.Error
-	// stamped is nil until there is a queue for messages that were given an id.
-	arrivals, stamped <-chan amqp.Delivery
-	hasStamped        atomic.Bool
-
-	received []amqp.Delivery
-	// open counts those that are not acknowledged, which the broker leaves out of a queue's length.
-	open atomic.Int64
+	reading atomic.Pointer[subscription]
+	// hasStamped is false until there is a queue for messages that were given an id.
+	hasStamped atomic.Bool
+	received   []*amqp.Delivery
 }
 
-func (c *connection) subscribe() (err error) {
-	if c.channel, err = c.broker.Channel(); err != nil {
+func (c *connection) subscribe() error {
+	next, err := subscribe(c.broker, c.window.size)
+	if err != nil {
 		return err
 	}
-	c.closed = c.channel.NotifyClose(make(chan *amqp.Error, 1))
-	if err := errors.Join(c.channel.Qos(prefetch, 0, false), c.channel.Tx()); err != nil {
+	c.reading.Store(next)
+	if err := next.consume(c.settings.Queue); err != nil {
 		return err
 	}
-	if c.arrivals, err = c.consume(c.settings.Queue); err != nil {
-		return err
-	}
-	if c.stampedQueueExists() {
+	if c.hasStamped.Load() || c.stampedQueueExists() {
 		return c.consumeStamped()
 	}
 	return nil
 }
 
-func (c *connection) consume(queue string) (<-chan amqp.Delivery, error) {
-	return c.channel.Consume(queue, "", false, false, false, false, nil)
+// resubscribe gives back what was sent ahead. It closes the last channel only after
+// the next one reads, since a queue may be set to go with its last consumer.
+func (c *connection) resubscribe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, changeWithin)
+	defer cancel()
+	last := c.reading.Load()
+	last.retire()
+	return c.within(ctx, func() error { return errors.Join(c.subscribe(), last.Close()) })
+}
+
+// gather changes the prefetch between two reads, when all that was read is acknowledged.
+func (c *connection) gather(ctx context.Context) ([]*amqp.Delivery, error) {
+	for resized := c.window.widen(); ; resized = true {
+		if resized {
+			if err := c.resubscribe(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if deliveries, err := c.reading.Load().gather(ctx); !errors.Is(err, errOverflowed) {
+			return deliveries, err
+		}
+		c.narrowIfOverflowed()
+	}
+}
+
+// narrowIfOverflowed is also for a connection's end, since an answer that waits behind
+// a flood may come too late, and the next connection must not meet the same.
+func (c *connection) narrowIfOverflowed() {
+	if reading := c.reading.Load(); reading != nil {
+		if largest, overflowed := reading.overflow(); overflowed {
+			c.window.narrow(largest)
+		}
+	}
 }
 
 // Receive implements source.Connection.
 func (c *connection) Receive(ctx context.Context) ([]source.Record, error) {
-	for {
+	for c.received = nil; ; {
 		deliveries, err := c.gather(ctx)
 		if err != nil {
 			return nil, err
 		}
 		var records []source.Record
-		var nameless []amqp.Delivery
-		c.received = nil
+		var nameless []*amqp.Delivery
 		for _, delivery := range deliveries {
-			record := c.recordOf(&delivery)
+			c.window.note(sizeOf(delivery))
+			record := c.recordOf(delivery)
 			if record.ID == "" && source.NeedsID(&record) {
 				nameless = append(nameless, delivery)
 				continue
@@ -84,45 +106,10 @@ func (c *connection) Receive(ctx context.Context) ([]source.Record, error) {
 			}
 			records, c.received = append(records, record), append(c.received, delivery)
 		}
-		c.open.Store(int64(len(records)))
 		if err := c.stamp(ctx, nameless); err != nil || len(records) > 0 {
 			return records, err
 		}
 	}
-}
-
-func (c *connection) gather(ctx context.Context) (deliveries []amqp.Delivery, err error) {
-	var enough <-chan time.Time
-	for len(deliveries) < prefetch {
-		var delivery amqp.Delivery
-		var alive bool
-		select {
-		case delivery, alive = <-c.arrivals:
-		case delivery, alive = <-c.stamped:
-		case <-enough:
-			return deliveries, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		if !alive {
-			return nil, c.whyEnded()
-		}
-		if deliveries = append(deliveries, delivery); enough == nil {
-			enough = time.After(gatherFor)
-		}
-	}
-	return deliveries, nil
-}
-
-func (c *connection) whyEnded() error {
-	select {
-	case cause := <-c.closed:
-		if cause != nil {
-			return cause
-		}
-	default:
-	}
-	return errors.New("the broker ended the subscription, as it does when a queue is deleted")
 }
 
 func (c *connection) idOf(messageID string) string { return "amqp:" + c.origin + ":" + messageID }
@@ -145,20 +132,20 @@ func (c *connection) recordOf(delivery *amqp.Delivery) source.Record {
 
 // Acknowledge implements source.Connection.
 func (c *connection) Acknowledge(ctx context.Context, indexes []int) error {
-	defer c.open.Add(-int64(len(indexes)))
+	reading := c.reading.Load()
 	return c.within(ctx, func() error {
 		for _, i := range indexes {
-			if err := c.received[i].Ack(false); err != nil {
+			if err := reading.acknowledge(c.received[i]); err != nil {
 				return err
 			}
 		}
-		return c.channel.TxCommit()
+		return reading.TxCommit()
 	})
 }
 
 // DeadLetter implements source.Connection.
 func (c *connection) DeadLetter(ctx context.Context, index int, reason string) error {
-	letter := copyOf(&c.received[index])
+	letter := copyOf(c.received[index])
 	letter.Headers[source.ReasonHeader], letter.Headers[source.RecordHeader] = reason, c.idOf(letter.MessageId)
 	return c.within(ctx, func() error {
 		return c.aside(func(channel *amqp.Channel) error {
@@ -192,15 +179,15 @@ func copyOf(d *amqp.Delivery) amqp.Publishing {
 	}
 }
 
-// Lag implements source.Connection. It cannot count what the broker has sent ahead.
+// Lag implements source.Connection.
 func (c *connection) Lag(ctx context.Context) (lag int64, err error) {
-	queues := []string{c.settings.Queue}
+	names := []string{c.settings.Queue}
 	if c.hasStamped.Load() {
-		queues = append(queues, c.stampedQueue())
+		names = append(names, c.stampedQueue())
 	}
 	err = c.within(ctx, func() error {
 		return c.aside(func(channel *amqp.Channel) error {
-			for _, name := range queues {
+			for _, name := range names {
 				queue, err := inspect(channel, name)
 				if err != nil {
 					return err
@@ -210,11 +197,12 @@ func (c *connection) Lag(ctx context.Context) (lag int64, err error) {
 			return nil
 		})
 	})
-	return lag + c.open.Load(), err
+	return lag + int64(c.reading.Load().unacknowledged()), err
 }
 
 // Close implements source.Connection.
 func (c *connection) Close() {
+	c.narrowIfOverflowed()
 	// However the connection ends, the broker takes back what was not acknowledged.
 	_, _ = c.broker.CloseDeadline(time.Now().Add(closeWithin)), c.socket.Close()
 }

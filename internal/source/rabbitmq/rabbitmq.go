@@ -43,6 +43,7 @@ func open(config source.Config) (source.Broker, error) {
 		return source.Broker{}, err
 	}
 
+	prefetch := &window{size: widest}
 	return source.Broker{DeadLetters: settings.DeadLetterQueue, Connect: func(ctx context.Context) (source.Connection, error) {
 		socket, err := dial(ctx, "tcp", net.JoinHostPort(uri.Host, strconv.Itoa(uri.Port)))
 		if err != nil {
@@ -53,7 +54,7 @@ func open(config source.Config) (source.Broker, error) {
 		if byCertificate {
 			login = &amqp.ExternalAuth{}
 		}
-		c := &connection{socket: socket, settings: settings, origin: source.Digest([]byte(uri.Vhost + "/" + settings.Queue))[:8]}
+		c := &connection{socket: socket, settings: settings, window: prefetch, origin: source.Digest([]byte(uri.Vhost + "/" + settings.Queue))[:8]}
 		err = c.within(ctx, func() (err error) {
 			c.broker, err = amqp.Open(socket, amqp.Config{SASL: []amqp.Authentication{login}, Vhost: uri.Vhost, Heartbeat: heartbeat, Locale: "en_US"})
 			if err != nil {
@@ -62,6 +63,7 @@ func open(config source.Config) (source.Broker, error) {
 			return c.subscribe()
 		})
 		if err != nil {
+			c.narrowIfOverflowed()
 			_ = socket.Close()
 			return nil, err
 		}

@@ -21,17 +21,17 @@ func (c *connection) stampedQueueExists() bool {
 	}) == nil
 }
 
-func (c *connection) consumeStamped() (err error) {
-	c.stamped, err = c.consume(c.stampedQueue())
+func (c *connection) consumeStamped() error {
+	err := c.reading.Load().consume(c.stampedQueue())
 	c.hasStamped.Store(err == nil)
 	return err
 }
 
-func (c *connection) stamp(ctx context.Context, nameless []amqp.Delivery) error {
+func (c *connection) stamp(ctx context.Context, nameless []*amqp.Delivery) error {
 	if len(nameless) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, stampWithin)
+	ctx, cancel := context.WithTimeout(ctx, changeWithin)
 	defer cancel()
 	if err := c.within(ctx, func() error { return c.move(nameless) }); err != nil {
 		return fmt.Errorf("moving messages that have no message_id to the queue %s: %w", c.stampedQueue(), err)
@@ -39,10 +39,11 @@ func (c *connection) stamp(ctx context.Context, nameless []amqp.Delivery) error 
 	return nil
 }
 
-func (c *connection) move(nameless []amqp.Delivery) error {
-	if c.stamped == nil {
+func (c *connection) move(nameless []*amqp.Delivery) error {
+	reading := c.reading.Load()
+	if !c.hasStamped.Load() {
 		if !c.stampedQueueExists() {
-			if _, err := c.channel.QueueDeclare(c.stampedQueue(), true, false, false, false, nil); err != nil {
+			if _, err := reading.QueueDeclare(c.stampedQueue(), true, false, false, false, nil); err != nil {
 				return err
 			}
 		}
@@ -50,19 +51,19 @@ func (c *connection) move(nameless []amqp.Delivery) error {
 			return err
 		}
 	}
-	for i := range nameless {
-		named := copyOf(&nameless[i])
+	for _, delivery := range nameless {
+		named := copyOf(delivery)
 		named.MessageId = rand.Text()
-		if err := c.channel.Publish("", c.stampedQueue(), false, false, named); err != nil {
+		if err := reading.Publish("", c.stampedQueue(), false, false, named); err != nil {
 			return err
 		}
-		if err := nameless[i].Ack(false); err != nil {
+		if err := reading.acknowledge(delivery); err != nil {
 			return err
 		}
 	}
 	// The broker drops what it cannot route. If the queue has gone, this undoes the transaction instead.
-	if _, err := inspect(c.channel, c.stampedQueue()); err != nil {
+	if _, err := inspect(reading.Channel, c.stampedQueue()); err != nil {
 		return err
 	}
-	return c.channel.TxCommit()
+	return reading.TxCommit()
 }
