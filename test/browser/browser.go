@@ -26,7 +26,7 @@ func Start() *Browser {
 	Expect(err).NotTo(HaveOccurred(), "run `make chromium`, or set PABAL_CHROMIUM to a Chromium or Chrome")
 	// The defaults turn off background networking and sync.
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(actionTimeout),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// Chromium does not start as root with its sandbox.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),

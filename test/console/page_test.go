@@ -49,8 +49,10 @@ func (p page) count(selector string) func() (int, error) {
 	return browser.Eval[int](p.Page, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
 }
 
+// click waits for the page to stand still, since it aims at a place and not at an element.
 func (p page) click(selector string) {
 	GinkgoHelper()
+	p.settle()
 	p.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 

@@ -82,7 +82,9 @@ var _ = Describe("A source", Ordered, ContinueOnFailure, func() {
 
 		team.editSecret(ctx, func(s *corev1.Secret) { s.Labels = nil })
 		team.awaitReady(accounts.ReasonSecretNotFound, saying(v1alpha1.CredentialsLabel))
-		Expect(queue.QueueDeclarePassive(queue.name, true, false, false, false, nil)).To(HaveField("Consumers", 0))
+		Eventually(func() int {
+			return must(queue.QueueDeclarePassive(queue.name, true, false, false, false, nil)).Consumers
+		}).Should(BeZero())
 	})
 
 	It("says what is wrong with it", func() {

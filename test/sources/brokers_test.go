@@ -25,6 +25,8 @@ type kafkaTopic struct {
 	*kfake.Cluster
 	// access is what the specs' own clients need.
 	access []kgo.Opt
+	// holding puts all records into one partition: a reader whose commits are held gets no second poll.
+	holding atomic.Bool
 }
 
 func newKafka(options ...kfake.Opt) *kafkaTopic {
@@ -52,7 +54,11 @@ func (*kafkaTopic) secret() map[string][]byte { return nil }
 
 // publish gives every record one time, which leaves only its place to tell it from another.
 func (k *kafkaTopic) publish(headers map[string]string, bodies ...string) {
-	producer := k.client(kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
+	partitioner := kgo.RoundRobinPartitioner()
+	if k.holding.Load() {
+		partitioner = kgo.ManualPartitioner()
+	}
+	producer := k.client(kgo.RecordPartitioner(partitioner))
 	defer producer.Close()
 	var records []*kgo.Record
 	for _, body := range bodies {
@@ -68,15 +74,16 @@ func (k *kafkaTopic) publish(headers map[string]string, bodies ...string) {
 var producedAt = time.Now()
 
 func (k *kafkaTopic) holdAcknowledgements() (held func() bool, release func()) {
-	var came, released atomic.Bool
+	var came atomic.Bool
+	k.holding.Store(true)
 	k.ControlKey(kmsg.OffsetCommit.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		if k.KeepControl(); released.Load() {
+		if k.KeepControl(); !k.holding.Load() {
 			return nil, nil, false
 		}
 		came.Store(true)
 		return nil, errors.New("the commit is lost"), true
 	})
-	return came.Load, func() { released.Store(true) }
+	return came.Load, func() { k.holding.Store(false) }
 }
 
 func (k *kafkaTopic) deadLetters() (letters []deadLetter) {

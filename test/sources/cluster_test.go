@@ -87,7 +87,7 @@ var _ = It("A record that the cluster denies is rejected, while a quota or a fai
 	limited.awaitReady(source.ReasonRefused, saying("exceeded quota"))
 	Expect(cluster.Delete(ctx, quota)).To(Succeed())
 	failing.awaitReady(source.ReasonStoreUnavailable)
-	Expect(failing.status()).To(And(counts(0, 0, 0), lagOf(records)))
+	Eventually(failing.status).Should(And(counts(0, 0, 0), lagOf(records)))
 	Expect(cluster.Delete(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: failing.Namespace}})).To(Succeed())
 	for _, team := range []team{limited, failing} {
 		Eventually(team.reached).Should(ConsistOf(series(user, 0, records)))

@@ -56,8 +56,10 @@ var _ = DescribeTable("An operator killed between store and acknowledgement send
 		operator := cluster.StartOperator(database...)
 		for i, each := range all {
 			Eventually(helds[i]).Should(BeTrue(), brokers[i].name)
+			// Nothing is then on its way to the store or the vendor, which a kill may rightly repeat.
+			Eventually(ctx, each.deliveries).WithTimeout(2 * time.Minute).Should(HaveLen(8))
 			each.awaitFinished(ctx)
-			Expect(each.receiver.Count()).To(BeNumerically(">", 0))
+			Expect(each.receiver.Count()).To(Equal(7))
 		}
 		operator.Kill().Wait(time.Minute)
 
@@ -143,6 +145,7 @@ var _ = Describe("A source pauses", func() {
 		topic, queue := all[0].broker.(*kafkaTopic), all[2].broker.(*sqsQueue)
 		group := topic.GroupInfo("pabal")
 
+		pass := queue.StopClock()
 		end := postgres.Outage()
 		for _, each := range all {
 			each.publish(nil, series(email, 1, 4)...)
@@ -150,9 +153,12 @@ var _ = Describe("A source pauses", func() {
 		for _, each := range all {
 			each.awaitReady(source.ReasonDatabaseUnavailable)
 		}
-		// This outlasts the messages' visibility.
-		Consistently(queue.Messages, 4*time.Second).WithArguments(inbound).Should(And(HaveLen(4), HaveEach(HaveField("Receives", 1))))
-		Expect(queue.Hidden(inbound)).To(Equal(4))
+		// Together these outlast the three seconds for which the messages were first hidden.
+		for range 2 {
+			pass(2 * time.Second)
+			Eventually(queue.HiddenFor).WithArguments(inbound).Should(And(HaveLen(4), HaveEach(3*time.Second)))
+		}
+		Expect(queue.Messages(inbound)).To(HaveEach(HaveField("Receives", 1)))
 		Expect(topic.GroupInfo("pabal")).To(And(HaveField("State", "Stable"), HaveField("Epoch", group.Epoch)))
 
 		end()

@@ -9,7 +9,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -45,3 +49,24 @@ var _ = It("reads a reply only up to its limit", func(ctx context.Context) {
 	Expect(broker.Connect(ctx)).Error().To(MatchError(ContainSubstring("more than 32 MiB")))
 	Expect(calls.Load()).To(BeEquivalentTo(2))
 })
+
+type doFunc func(*http.Request) (*http.Response, error)
+
+func (f doFunc) Do(request *http.Request) (*http.Response, error) { return f(request) }
+
+func TestRenewsEarlyEnoughToMissOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var renewals atomic.Int32
+		web := doFunc(func(*http.Request) (*http.Response, error) {
+			renewals.Add(1)
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+		})
+		c := &connection{
+			settings: &v1alpha1.SQSSettings{QueueURL: "https://sqs.example/1/orders"}, visibility: 30 * time.Second, open: map[int]*string{0: aws.String("receipt")},
+			client: sqs.New(sqs.Options{Region: "us-east-1", HTTPClient: web}),
+		}
+		go c.keepHidden(t.Context())
+		time.Sleep(c.visibility - time.Second)
+		NewWithT(t).Expect(renewals.Load()).To(BeEquivalentTo(2))
+	})
+}

@@ -31,7 +31,10 @@ type Message struct {
 	hiddenUntil time.Time
 }
 
-type queue struct{ messages []*Message }
+type queue struct {
+	messages []*Message
+	now      func() time.Time
+}
 
 func (q *queue) add(body string, attributes map[string]Attribute) *Message {
 	message := &Message{ID: uuid.NewString(), Body: body, MD5OfBody: fmt.Sprintf("%x", md5.Sum([]byte(body))), MessageAttributes: attributes}
@@ -75,11 +78,11 @@ func (q *queue) receive(in receiveInput) (received, error) {
 	}
 	reply := received{wait: time.Duration(in.WaitTimeSeconds) * time.Second}
 	for _, message := range q.messages {
-		if len(reply.Messages) == in.MaxNumberOfMessages || time.Now().Before(message.hiddenUntil) {
+		if len(reply.Messages) == in.MaxNumberOfMessages || q.now().Before(message.hiddenUntil) {
 			continue
 		}
 		message.Receives++
-		message.ReceiptHandle, message.hiddenUntil = rand.Text(), time.Now().Add(time.Duration(in.VisibilityTimeout)*time.Second)
+		message.ReceiptHandle, message.hiddenUntil = rand.Text(), q.now().Add(time.Duration(in.VisibilityTimeout)*time.Second)
 		given := *message
 		if !slices.Contains(in.MessageAttributeNames, "All") {
 			given.MessageAttributes = nil
@@ -136,10 +139,10 @@ func (q *queue) delete(in batchInput) (batchOutput, error) {
 func (q *queue) hide(in batchInput) (batchOutput, error) {
 	return q.each(in, func(i int, entry batchEntry) bool {
 		message := q.messages[i]
-		if entry.VisibilityTimeout == nil || *entry.VisibilityTimeout > longestVisibility || time.Now().After(message.hiddenUntil) {
+		if entry.VisibilityTimeout == nil || *entry.VisibilityTimeout > longestVisibility || q.now().After(message.hiddenUntil) {
 			return false
 		}
-		message.hiddenUntil = time.Now().Add(time.Duration(*entry.VisibilityTimeout) * time.Second)
+		message.hiddenUntil = q.now().Add(time.Duration(*entry.VisibilityTimeout) * time.Second)
 		return true
 	})
 }
@@ -152,7 +155,7 @@ type attributesInput struct {
 func (q *queue) attributes(in attributesInput) (map[string]map[string]string, error) {
 	known := map[string]int{"VisibilityTimeout": 1, "ApproximateNumberOfMessages": 0, "ApproximateNumberOfMessagesNotVisible": 0}
 	for _, message := range q.messages {
-		if time.Now().Before(message.hiddenUntil) {
+		if q.now().Before(message.hiddenUntil) {
 			known["ApproximateNumberOfMessagesNotVisible"]++
 		} else {
 			known["ApproximateNumberOfMessages"]++

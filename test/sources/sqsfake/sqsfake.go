@@ -34,17 +34,36 @@ type Fake struct {
 	HoldDeletes atomic.Bool
 	HeldDeletes atomic.Int32
 
-	mu     sync.Mutex
-	queues map[string]*queue
+	mu        sync.Mutex
+	queues    map[string]*queue
+	stoppedAt time.Time
 }
 
 // New returns an account with some queues, whose visibility time-out is one second.
 func New(names ...string) *Fake {
 	f := &Fake{queues: map[string]*queue{}}
 	for _, name := range names {
-		f.queues[name] = &queue{}
+		f.queues[name] = &queue{now: f.now}
 	}
 	return f
+}
+
+func (f *Fake) now() time.Time {
+	if f.stoppedAt.IsZero() {
+		return time.Now()
+	}
+	return f.stoppedAt
+}
+
+// StopClock keeps a visibility from running out on a slow machine. Time then moves only by pass.
+func (f *Fake) StopClock() (pass func(time.Duration)) {
+	pass = func(d time.Duration) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.stoppedAt = f.now().Add(d)
+	}
+	pass(0)
+	return pass
 }
 
 // refusal is the name of one of SQS's errors.
@@ -167,12 +186,12 @@ func (f *Fake) Messages(name string) (messages []Message) {
 	return messages
 }
 
-// Hidden counts the messages of a queue that no other reader would get now.
-func (f *Fake) Hidden(name string) (count int) {
-	for _, message := range f.Messages(name) {
-		if time.Now().Before(message.hiddenUntil) {
-			count++
-		}
+// HiddenFor lists how much longer no other reader would get each message of a queue.
+func (f *Fake) HiddenFor(name string) (left []time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, message := range f.queues[name].messages {
+		left = append(left, message.hiddenUntil.Sub(f.now()))
 	}
-	return count
+	return left
 }
