@@ -14,6 +14,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/destination"
@@ -48,6 +49,8 @@ type Remote interface {
 	Sends() int
 	// Hang makes the fake read a send and never answer.
 	Hang()
+	// Hangs reports whether it has read such a send.
+	Hangs() bool
 	// Drop makes the fake read a send and close the connection.
 	Drop()
 }
@@ -260,12 +263,19 @@ func (s *subject) describeNetwork() {
 
 	DescribeTable("calls a lost answer unknown, and does not send again",
 		func(ctx context.Context, lose func(Remote)) {
-			s.config.Spec.Timeout = v1alpha1.NewDuration(time.Second)
 			account, remote := s.open(), s.fake.(Remote)
 			// The first send leaves a connection to reuse, on which clients like to retry.
 			Expect(account.Send(ctx, s.request(1))).To(beTaken())
 			lose(remote)
-			result := account.Send(ctx, s.request(2))
+			// The time is up once the vendor has the send, however long that took.
+			sending, timeUp := context.WithCancel(ctx)
+			defer timeUp()
+			go wait.Until(func() {
+				if remote.Hangs() {
+					timeUp()
+				}
+			}, time.Millisecond, sending.Done())
+			result := account.Send(sending, s.request(2))
 			Expect(result.Outcome).To(Equal(v1alpha1.OutcomeUnknown), result.Detail)
 			Expect(remote.Sends()).To(Equal(2))
 			s.expectNoLeak(result.Detail)

@@ -22,6 +22,7 @@ type Ledger struct {
 	sends    int
 	answer   v1alpha1.Outcome
 	silence  Silence
+	hangs    bool
 	revoked  bool
 }
 
@@ -67,6 +68,15 @@ func (l *Ledger) Sends() (sends int) {
 // Hang implements Remote.
 func (l *Ledger) Hang() { l.locked(func() { l.silence = Hanging }) }
 
+// NoteHang is for a fake to call when it has read the whole of a send that it will not answer.
+func (l *Ledger) NoteHang() { l.locked(func() { l.hangs = true }) }
+
+// Hangs implements Remote.
+func (l *Ledger) Hangs() (hangs bool) {
+	l.locked(func() { hangs = l.hangs })
+	return hangs
+}
+
 // Drop implements Remote.
 func (l *Ledger) Drop() { l.locked(func() { l.silence = Dropping }) }
 
@@ -98,6 +108,7 @@ func (l *Ledger) HandleSend(handler http.HandlerFunc) http.HandlerFunc {
 		}
 		_, _ = io.Copy(io.Discard, r.Body)
 		if silence == Hanging {
+			l.NoteHang()
 			<-r.Context().Done()
 		}
 		panic(http.ErrAbortHandler)

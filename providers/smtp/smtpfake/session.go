@@ -69,6 +69,7 @@ func (s *session) Data(data io.Reader) error {
 		return err
 	}
 	if s.silence == conformance.Hanging {
+		s.fake.NoteHang()
 		_, _ = io.Copy(io.Discard, s.conn.Conn())
 	}
 	if s.silence != conformance.Speak {
