@@ -82,8 +82,13 @@ var _ = Describe("A body", func() {
 	It("of a receipt", func() {
 		Expect(fateOf(`{"channel": "push", "to": "device"}`)).To(HaveExactElements(harness.BeAccepted()))
 		push := receiver.Arrivals()[receiver.Count()-1]
-		body := `{"event": "opened", "action": "` + strings.Repeat("가", 64) + `"}`
-		expectBodyEdge(http.MethodPost, member(string(push.Content.Data.Raw), "receiptURL"), "", 4*kib, body)
+		url := member(string(push.Content.Data.Raw), "receiptURL")
+		expectBodyEdge(http.MethodPost, url, "", 4*kib, `{"event": "opened"}`)
+		for _, field := range []string{"action", "deviceType", "osVersion", "appVersion"} {
+			receipt := func(n int) string { return fmt.Sprintf(`{"event": "opened", %q: %q}`, field, strings.Repeat("가", n)) }
+			Expect(mustFetch(http.MethodPost, url, "", receipt(64))).To(beTaken())
+			Expect(mustFetch(http.MethodPost, url, "", receipt(65))).To(beRefused(http.StatusBadRequest, field))
+		}
 	})
 
 	It("of a person's preferences", func() {

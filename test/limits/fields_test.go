@@ -92,6 +92,9 @@ const typed = `{"template": "t", "channels": ["sms"], %s}`
 var _ = DescribeTable("A field of another kind", expectSchemaEdge,
 	EntryDescription("%[1]s's %[2]s"),
 	Entry(nil, "MessageBatch", "entries", 768*kib, text(`{"channel": "sms", "template": "t", "entries": "%s"}`)),
+	Entry(nil, "MessageBatch", "entriesGzip", 768*kib/4*3, func(n int) string {
+		return `{"channel": "sms", "template": "t", "entriesGzip": "` + base64.StdEncoding.EncodeToString(make([]byte, n)) + `"}`
+	}),
 	Entry(nil, "MessageTemplate", "variants", 100, list(`{"variants": [%s]}`, `{"channel": "sms", "locale": "en-x#", "body": "a"}`)),
 	Entry(nil, "NotificationType", "window", 31*24, within(typed, number(`"digest": {"window": "%dh"}`))),
 	Entry(nil, "NotificationType", "per", 31*24, within(typed, number(`"caps": [{"channel": "sms", "limit": 1, "per": "%dh"}]`))),
@@ -102,10 +105,12 @@ var _ = DescribeTable("A field of another kind", expectSchemaEdge,
 var _ = DescribeTable("A field of a REST request", expectRESTEdge,
 	EntryDescription("%[2]s of %[1]s"),
 	Entry(nil, "POST messages", "deep", 100, within(templated, within(`"variables": %s`, nested))),
+	Entry(nil, "POST messages", "data", 100, within(ownText, within(`"body": "a", "data": %s`, nested))),
 	Entry(nil, "POST notifications", "64 KiB", 64*kib, within(event, within(`"to": {"topic": "a"}, "variables": %s`, sized(`{"a":"%s"}`)))),
 	Entry(nil, "PUT subscribers/attributes", "attributes", 8*kib, within(`{"attributes": %s}`, sized(`{"a":"%s"}`))),
 	Entry(nil, "PUT subscribers/preferences", "preferences", 200, list(`{"preferences": {%s}}`, `"type-#": {"sms": false}`)),
 	Entry(nil, "PUT subscribers/topics", "topics", 100, list(`{"topics": [%s]}`, `"topic-#"`)),
+	Entry(nil, "PUT subscribers/long-topic", "topics", 255, text(`{"topics": ["%s"]}`)),
 	Entry(nil, "PUT subscribers/devices", "devices", 20, list(`{"devices": [%s]}`, `{"token": "token-#", "platform": "fcm"}`)),
 )
 
@@ -131,6 +136,13 @@ var _ = DescribeTable("The items of a bulk request",
 	Entry(nil, "POST subscribers/delete", 100, `"gone-#"`),
 )
 
+var _ = It("The lists of a body are decoded up to about 5,000 items", func() {
+	body := within(event, list(`"to": {"subscribers": [%s]}`, `"u#"`))
+	uncounted := HaveField("Body", ContainSubstring("has too many items"))
+	Expect(call("POST notifications", body(5001))).To(And(beRefused(http.StatusUnprocessableEntity, "subscribers"), Not(uncounted)))
+	Expect(call("POST notifications", body(5002))).To(And(beRefused(http.StatusUnprocessableEntity, "subscribers"), uncounted))
+})
+
 var _ = Describe("A subscriber", func() {
 	BeforeEach(func() { Expect(call("PUT subscribers/kim", "{}")).To(beTaken()) })
 
@@ -152,7 +164,7 @@ var _ = Describe("A subscriber", func() {
 			HaveField("Phase", v1alpha1.PhaseSent), harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonRejected)))
 		page := number(operator.PublicURL + "/inbox?limit=%d")
 		Expect(mustFetch(http.MethodGet, page(100), passOfKim(), "")).To(beTaken())
-		Expect(mustFetch(http.MethodGet, page(101), passOfKim(), "")).To(And(Not(beTaken()), HaveField("Body", ContainSubstring("100"))))
+		Expect(mustFetch(http.MethodGet, page(101), passOfKim(), "")).To(beRefused(http.StatusUnprocessableEntity, "100"))
 	})
 })
 

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -53,6 +54,7 @@ var _ = BeforeSuite(func() {
 	team, receiver = cluster.NewTenant(), harness.NewReceiver()
 	token = team.Token("pabal-admin")
 	team.AddProvider("vendor", fmt.Sprintf("channels: [email, sms, push, webhook], webhook: {url: %q}", receiver.URL))
+	beginSlowRequests()
 })
 
 var _ = BeforeEach(func() {
@@ -99,6 +101,9 @@ func mustFetch(method, url, bearer, body string) reply {
 	return answer
 }
 
+// patientClient sends no body until it is asked to, however long the operator takes.
+var patientClient = &http.Client{Transport: &http.Transport{ExpectContinueTimeout: time.Minute}}
+
 func fetch(method, url, bearer string, body io.Reader) (reply, error) {
 	request, err := http.NewRequest(method, url, body)
 	if err != nil {
@@ -107,7 +112,7 @@ func fetch(method, url, bearer string, body io.Reader) (reply, error) {
 	request.Header.Set("Authorization", "Bearer "+bearer)
 	// A refusal that comes before the body is sent then reaches the caller, rather than a broken pipe.
 	request.Header.Set("Expect", "100-continue")
-	response, err := http.DefaultClient.Do(request)
+	response, err := patientClient.Do(request)
 	if err != nil {
 		return reply{}, err
 	}

@@ -141,7 +141,7 @@ var _ = Describe("the store", func() {
 			return pass.Pass{Namespace: "shop", NamespaceUID: uid, Subscriber: fmt.Sprint("u", n%subscribers), IssuedAt: time.Now(), ExpiresAt: time.Now().Add(time.Hour)}
 		}
 		openStream := func() int {
-			response, err := http.Get(replica.URL + "/inbox/stream?token=" + issuer.Issue(passOf(0))) //nolint:bodyclose // It is closed when the spec ends.
+			response, err := http.Get(replica.URL + "/inbox/stream?token=" + issuer.Issue(passOf(0)))
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(response.Body.Close)
 			return response.StatusCode
