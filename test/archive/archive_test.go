@@ -108,7 +108,8 @@ var _ = Describe("With a database", Ordered, ContinueOnFailure, func() {
 		Eventually(isGone(store.KindBatch, "news")).Should(BeTrue())
 
 		bounced, other := receiver.Arrivals()[0], receiver.Arrivals()[1]
-		Expect(harness.Post(bounced.ReportURL, `{"status": "bounced", "reason": "no such mailbox"}`)).To(BeNumerically("<", 300))
+		// It is asked for again until the deletion is archived.
+		Eventually(harness.Post).WithArguments(bounced.ReportURL, `{"status": "bounced", "reason": "no such mailbox"}`).Should(BeNumerically("<", 300))
 		Expect(harness.Post(bounced.ReportURL, `{"status": "delivered"}`)).To(BeNumerically("<", 300))
 		Eventually(archived(bounced.ID)).Should(HaveExactElements(And(beIn(failed, v1alpha1.ReasonBounced), HaveField("Message", "no such mailbox"))))
 		Expect(archived(other.ID)()).To(HaveExactElements(beAccepted()))
@@ -148,6 +149,7 @@ var _ = Describe("With a database", Ordered, ContinueOnFailure, func() {
 		waiting := map[string]string{"changed": email + ", locale: ko", "unsent": unsent, "unknown": email}
 		for name, spec := range waiting {
 			team.Add("Message", name, spec, fromBackup)
+			Eventually(team.MessageStatus(name)).Should(beIn(pending, v1alpha1.ReasonRestored), name)
 		}
 		team.Add("Message", "code", code, fromBackup)
 		team.Add("MessageBatch", "news", news, fromBackup)

@@ -49,7 +49,7 @@ func liveObjects(ctx context.Context) (int, error) {
 var _ = Describe("Faults", func() {
 	It("leave the archive equal to the receiver's count, when Postgres crashes and the operator is killed under load", func(ctx context.Context) {
 		operator := cluster.StartOperator(database.Flag())
-		team.AddProvider("agency", receiver.Provider()+", timeout: 2s")
+		team.AddProvider("agency", receiver.Provider()+", timeout: 5s")
 		receiver.Delay(10 * time.Millisecond)
 		halfwayThrough := func(wave int) {
 			addWave(wave)

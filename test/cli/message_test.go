@@ -65,7 +65,7 @@ var _ = Describe("One message", Ordered, ContinueOnFailure, func() {
 		})
 		fail(toKim + "--name doubt --on-unknown-outcome Fail --wait")
 		Expect(fail("retry doubt").Err).To(ContainSubstring("may have arrived"))
-		Expect(receiver.Count()).To(Equal(1))
+		Eventually(receiver.Count).Should(Equal(1))
 		refuse()
 		succeed("retry doubt --include OutcomeUnknown")
 		Eventually(receiver.Count).Should(Equal(2))
@@ -73,7 +73,8 @@ var _ = Describe("One message", Ordered, ContinueOnFailure, func() {
 
 	It("is cancelled while it waits, and not once it is sent", func() {
 		addProvider()
-		Expect(fail(toKim + later + "--name waiting --wait --timeout 1s").Err).To(ContainSubstring("did not cancel"))
+		// The timeout covers storing too, which its name makes safe to repeat.
+		Eventually(fail).WithArguments(toKim + later + "--name waiting --wait --timeout 1s").Should(HaveField("Err", ContainSubstring("did not cancel")))
 		Expect(succeed("cancel waiting").Out).To(Equal("waiting is cancelled.\n"))
 		succeed(toKim + "--name gone --wait")
 		Expect(fail("cancel gone").Err).To(ContainSubstring("could not be cancelled, since it is SENT"))

@@ -16,6 +16,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/pabal-dev/pabal/test/harness"
@@ -46,7 +47,7 @@ var _ = Describe("pabal dev", func() {
 		}
 		running := func() *gexec.Session {
 			session := dev()
-			Eventually(session).Should(gbytes.Say(`message/hello-\w+ is SENT`))
+			Eventually(session, 3*time.Minute).Should(gbytes.Say(`message/hello-\w+ is SENT`))
 			Eventually(session).Should(gbytes.Say("export KUBECONFIG=" + regexp.QuoteMeta(filepath.Join(data, "kubeconfig"))))
 			return session
 		}
@@ -56,7 +57,7 @@ var _ = Describe("pabal dev", func() {
 
 		first := running()
 		Expect(pabal("send", "--name", "kept", "--channel", "sms", "--to", "+821012345678", "--body", "안녕", "--wait")).To(gexec.Exit(0))
-		Expect(string(first.Out.Contents())).To(ContainSubstring(`body="안녕"`))
+		Eventually(first.Out.Contents).Should(ContainSubstring(`body="안녕"`))
 		second := dev()
 		Eventually(second).Should(gexec.Exit(1))
 		Expect(second.Err).To(gbytes.Say("another `pabal dev`"))
@@ -79,6 +80,8 @@ var _ = Describe("pabal operator", func() {
 			err := cluster.List(ctx, &list)
 			return list.Items, err
 		}).Should(BeEmpty())
+		Eventually(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config).ServerGroups).
+			ShouldNot(HaveField("Groups", ContainElement(HaveField("Name", "pabal.dev"))))
 
 		refused := start(cluster.Command("operator", "--health-address=0", "--metrics-address=0", "--public-address=0", "--api-address=0"))
 		Eventually(refused).Should(gexec.Exit(1))

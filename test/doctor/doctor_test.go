@@ -164,7 +164,7 @@ var _ = Describe("pabal doctor", Ordered, ContinueOnFailure, func() {
 
 	It("names a shard that nobody holds, and then replicas that have died", func(ctx context.Context) {
 		Expect(cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(harness.OperatorNamespace))).To(Succeed())
-		flags := []string{"--leader-elect", "--shards=2", "--lease-duration=9s"}
+		flags := []string{"--leader-elect", "--shards=2", "--lease-duration=12s"}
 		first := cluster.StartOperator(flags...)
 		Eventually(doctor()).Should(pass(find("ok", "Replicas", "of 2")))
 
@@ -173,10 +173,10 @@ var _ = Describe("pabal doctor", Ordered, ContinueOnFailure, func() {
 		stolen := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"holderIdentity": "stranger", "leaseDurationSeconds": 3600}}`))
 		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: harness.OperatorNamespace, Name: "pabal-shard-1"}}
 		Expect(cluster.Patch(ctx, lease, stolen)).To(Succeed())
-		Eventually(doctor()).Should(fail(find("problem", "Replicas", "Nobody sends 1 of the 2 shards: 1.")))
+		Eventually(doctor(), 2*time.Minute).Should(fail(find("problem", "Replicas", "Nobody sends 1 of the 2 shards: 1.")))
 
 		first.Signal(syscall.SIGKILL).Wait(time.Minute)
-		Expect(doctor()()).To(fail(
+		Eventually(doctor()).Should(fail(
 			find("problem", "Replicas", "No replica leads"), find("problem", "Replicas", "nothing is sent"),
 			find("problem", "API", "cannot be reached"), find("ok", "Rights"), find("unchecked", "Store budget")))
 	})

@@ -139,7 +139,7 @@ var _ = Describe("<pabal-inbox>", Ordered, ContinueOnFailure, func() {
 		Expect(kim.unread()).To(BeZero())
 		page.Do(chromedp.KeyEvent(kb.Escape))
 		Eventually(browser.Eval[string](page.Page, element+".shadowRoot.activeElement.ariaLabel")).Should(Equal("Notifications"))
-		Expect(page.shown("[part=panel]")()).To(BeEmpty())
+		Eventually(page.shown("[part=panel]")).Should(BeEmpty())
 	})
 
 	It("gets a new token from the app, and forgets the last user when another signs in", func() {

@@ -1,7 +1,9 @@
 package inbox_test
 
 import (
+	"fmt"
 	"net/http"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -61,8 +63,16 @@ var _ = Describe("a stream", func() {
 	})
 
 	It("ends when its token expires", func() {
-		brief := shop.signIn("kim", `{"ttl": "3s"}`)
-		Eventually(brief.stream(follower)).Should(BeClosed())
+		var brief user
+		var events <-chan event
+		// A token may expire before its stream is open, so each lasts longer than the last.
+		ttl := 500 * time.Millisecond
+		Eventually(func() error {
+			ttl *= 2
+			brief = shop.signIn("kim", fmt.Sprintf(`{"ttl": %q}`, ttl))
+			return InterceptGomegaFailure(func() { events = brief.stream(follower) })
+		}).Should(Succeed())
+		Eventually(events).Should(BeClosed())
 		Expect(brief.get("/inbox")).To(beProblem(http.StatusUnauthorized, "expired"))
 	})
 

@@ -150,7 +150,8 @@ var _ = Describe("A Helm release", Ordered, ContinueOnFailure, func() {
 			}
 		}
 		p := startPod(home)
-		for _, h := range cases {
+		// The last are HistoryQueries, which are deleted after a minute.
+		for _, h := range slices.Backward(cases) {
 			Eventually(checks.of(shop.Tenant, h.kind, h.name)).Should(Equal(h.health), "%s %s", h.kind, h.name)
 		}
 		p.stop()
@@ -159,11 +160,14 @@ var _ = Describe("A Helm release", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("lets the shell complete names, also for the kubectl plugin", func() {
-		Expect(outputOf(c.Command("__complete", "send", "-n", "shop", "--template", "n"))).To(HavePrefix("news\n:4\n"))
+		// A cluster that is slow to answer gives no names.
+		Eventually(func() string { return outputOf(c.Command("__complete", "send", "-n", "shop", "--template", "n")) }).Should(HavePrefix("news\n:4\n"))
 		Expect(outputOf(c.Command("__complete", "send", "--channel", ""))).To(ContainSubstring("\nalimtalk\n"))
 		completer := filepath.Join(GinkgoT().TempDir(), "kubectl_complete-pabal")
 		Expect(os.Symlink(harness.Binary(), completer)).To(Succeed())
-		Expect(outputOf(exec.Command(completer, "explain", "--kubeconfig", c.Kubeconfig, "-n", "shop", "--type", "s"))).To(HavePrefix("sound\n:4\n"))
+		Eventually(func() string {
+			return outputOf(exec.Command(completer, "explain", "--kubeconfig", c.Kubeconfig, "-n", "shop", "--type", "s"))
+		}).Should(HavePrefix("sound\n:4\n"))
 	})
 
 	Context("that watches named namespaces", func() {

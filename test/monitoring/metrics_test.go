@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -32,11 +31,7 @@ var (
 func sum(prefix string, replicas ...*harness.Operator) func() float64 {
 	return func() (total float64) {
 		for _, replica := range replicas {
-			for line := range strings.Lines(must(replica.Metrics())) {
-				if strings.HasPrefix(line, prefix) {
-					total += must(strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64))
-				}
-			}
+			total += must(replica.Metric(prefix)())
 		}
 		return total
 	}
@@ -75,7 +70,7 @@ var _ = Describe("Metrics", Ordered, ContinueOnFailure, func() {
 		Eventually(waiting).Should(Equal(1.0))
 		shop.Add("NotificationType", "digest", "template: news, channels: [email], digest: {window: 1h}")
 		Eventually(sum("pabal_held_events ", other)).Should(Equal(3.0))
-		Expect(waiting()).To(BeZero())
+		Eventually(waiting).Should(BeZero())
 		Expect(sum("pabal_release_delay_seconds ", leader)()).To(BeZero())
 	})
 
@@ -97,6 +92,10 @@ var _ = Describe("Metrics", Ordered, ContinueOnFailure, func() {
 		Expect(cluster.Create(ctx, quota)).To(Succeed())
 		quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
 		Expect(cluster.Status().Update(ctx, quota)).To(Succeed())
+		Eventually(func() error {
+			probe := shop.Object("{apiVersion: pabal.dev/v1alpha1, kind: MessageBatch, metadata: {name: probe}, spec: {" + harness.Entries(0, 1) + "}}")
+			return cluster.Create(ctx, probe, client.DryRunAll)
+		}).Should(MatchError(ContainSubstring("exceeded quota")))
 		shop.Add("Notification", "refused", "type: news, to: {topic: fans}")
 		Eventually(sum("pabal_outbox_oldest_seconds ", leader)).Should(BeNumerically(">", 0))
 

@@ -129,7 +129,8 @@ var _ = Describe("Statistics", Ordered, ContinueOnFailure, func() {
 		const toLee = "channel: email, to: lee@example.com, subscriber: lee, category: story, "
 		team.Add("Message", "first", toLee+"ttlAfterFinished: 0s, content: {subject: Hi, body: Hi, data: {sandbox: Bounced}}")
 		Eventually(report).WithArguments("?category=story").Should(HaveField("Failures", ConsistOf(HaveField("Reason", v1alpha1.ReasonBounced))))
-		team.Add("Message", "second", toLee+"content: {subject: Hi, body: Hi}")
+		// With a type it waits for a slow database, where a plain message would go unchecked.
+		team.Add("Message", "second", toLee+"notificationType: story, content: {subject: Hi, body: Hi}")
 		Eventually(report).WithArguments("?category=story").Should(HaveField("LeftOut", ConsistOf(HaveField("Reason", v1alpha1.ReasonSuppressed))))
 
 		var page v1alpha1.DeliveryPage

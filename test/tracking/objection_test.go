@@ -77,7 +77,8 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Expect(suppressed(v1alpha1.ChannelEmail, kim)()).To(ConsistOf(suppression.Complained))
 		Eventually(engagement("first")).Should(have("ComplainedAt"))
 		Expect(team.MessageStatus("first")()).To(harness.BeIn(v1alpha1.PhaseSent, v1alpha1.ReasonDelivered))
-		team.Add("Message", "second", letter)
+		// With a subscriber and a type it waits for a slow database, where a plain message would go unchecked.
+		team.Add("Message", "second", tracked+", subscriber: kim")
 		Eventually(team.MessageStatus("second")).Should(harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonSuppressed))
 	})
 
@@ -98,7 +99,8 @@ var _ = Describe("an objection", Ordered, ContinueOnFailure, func() {
 		Expect(post(url, `{"status": "delivered"}`).Status).To(Equal(http.StatusOK))
 		Eventually(func() error { _, err := team.MessageStatus("first")(); return err }).Should(Satisfy(apierrors.IsNotFound))
 
-		Expect(post(url, `{"status": "unsubscribed"}`).Status).To(Equal(http.StatusOK))
+		// It is asked for again until the deletion is archived.
+		Eventually(post).WithArguments(url, `{"status": "unsubscribed"}`).Should(HaveField("Status", http.StatusOK))
 		var subscriber v1alpha1.Subscriber
 		Expect(json.Unmarshal([]byte(api(http.MethodGet, "subscribers/u1", "").Body), &subscriber)).To(Succeed())
 		Expect(subscriber.Consent).To(HaveKeyWithValue(v1alpha1.ChannelEmail, HaveField("Marketing", false)))

@@ -222,27 +222,30 @@ var _ = Describe("what a Korean agency cannot send", func() {
 var _ = Describe("Alimtalk with an SMS fallback", func() {
 	var kakao, sms *account
 	withFallback := func(spec *v1alpha1.MessageSpec) { spec.Fallback = []v1alpha1.Fallback{{Channel: v1alpha1.ChannelSMS}} }
-	BeforeEach(func() {
+	send := func(reportTimeout time.Duration) {
 		kakao = open("kakao", solapifake.New(), v1alpha1.ChannelAlimtalk, func(spec *v1alpha1.ChannelProviderSpec) {
-			spec.ReportTimeout = v1alpha1.NewDuration(4 * time.Second)
+			spec.ReportTimeout = v1alpha1.NewDuration(reportTimeout)
 		})
 		sms = open("sms", nhncloudfake.New(), v1alpha1.ChannelSMS)
 		kakao.send("m", withFallback)
-	})
+	}
 
 	It("sends the SMS once Alimtalk has surely failed", func() {
+		send(time.Hour)
 		kakao.fake.(conformance.Settling).Settle(kakao.arrived(), v1alpha1.OutcomeUndelivered)
 		sms.fake.(conformance.Settling).Settle(sms.arrived(), v1alpha1.OutcomeDelivered)
 		Eventually(team.MessageStatus("m")).Should(SatisfyAll(beDelivered, HaveField("Provider", "sms"), HaveField("Attempts", HaveLen(2))))
 	})
 
 	It("sends no SMS when Alimtalk arrives", func() {
+		send(time.Hour)
 		kakao.fake.(conformance.Settling).Settle(kakao.arrived(), v1alpha1.OutcomeDelivered)
 		Eventually(team.MessageStatus("m")).Should(beDelivered)
 		Expect(sms.fake.Received()).To(BeEmpty())
 	})
 
 	It("sends no SMS when Alimtalk may have arrived", func() {
+		send(2 * time.Second)
 		Eventually(team.MessageStatus("m")).Should(harness.BeIn(v1alpha1.PhaseFailed, v1alpha1.ReasonNoReport))
 		Expect(sms.fake.Received()).To(BeEmpty())
 	})
