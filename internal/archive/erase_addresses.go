@@ -63,10 +63,39 @@ func (a *Archive) EraseAddresses(ctx context.Context, tx pgx.Tx, namespace strin
 		terms, copyTerms = append(terms, own.Term), append(copyTerms, copyTerm(own.Term))
 		since, until = append(since, own.Since), append(until, own.Until)
 	}
-	if err := eraseFound(ctx, tx, uid, selectUnnamed, pgx.NamedArgs{"terms": terms, "since": since, "until": until}, eraseDeliveries); err != nil {
+	if err := eraseFound(ctx, tx, uid, selectUnnamed, pgx.NamedArgs{"terms": terms, "since": since, "until": until}, a.unnamedEraser(namespace, addresses)); err != nil {
 		return err
 	}
 	return eraseFound(ctx, tx, uid, selectCopied, pgx.NamedArgs{"terms": copyTerms, "since": since, "until": until}, a.copyEraser(namespace, addresses))
+}
+
+// unnamedEraser passes over what was found only because a device's token, which an app chooses, is spelled like somebody else's address.
+func (a *Archive) unnamedEraser(namespace string, addresses []OwnAddress) objectEraser {
+	isTheirs := func(row *deliveryRow, entry *content.Entry) bool {
+		for n := range row.record.Step + 1 {
+			step := entry.Step(n)
+			term := a.AddressTerm(namespace, step.Channel, step.To)
+			if slices.ContainsFunc(addresses, func(own OwnAddress) bool {
+				isDevice := own.Channel == v1alpha1.ChannelPush || own.Channel == v1alpha1.ChannelWebPush
+				return own.Term == term && own.Covers(row.Created) && (!isDevice || own.Channel == step.Channel)
+			}) {
+				return true
+			}
+		}
+		return false
+	}
+	return func(rows []deliveryRow, spec *v1alpha1.MessageSpec, lines [][]byte) (err error) {
+		for i := 0; i < len(rows) && err == nil; i++ {
+			entry := content.MessageEntry(spec)
+			if rows[i].Index < len(lines) {
+				entry = content.ResolveLine(&spec.DeliverySpec, lines[rows[i].Index])
+			}
+			if isTheirs(&rows[i], &entry) {
+				err = eraseDeliveries(rows[i:i+1], spec, lines)
+			}
+		}
+		return err
+	}
 }
 
 func (a *Archive) copyEraser(namespace string, addresses []OwnAddress) objectEraser {

@@ -155,6 +155,8 @@ var _ = Describe("Deleting a subscriber", Ordered, ContinueOnFailure, func() {
 		addUnnamed("sent", "Kim <KIM@example.com>", "")
 		addUnnamed("open", "kim@example.com", later)
 		addUnnamed("anns", "ann@example.com", later)
+		addUnnamed("archived", "ann@example.com", "ttlAfterFinished: 0s")
+		Eventually(func() bool { return isGone("archived") }).Should(BeTrue())
 		team.Add("Message", "push", `channel: push, to: of-kim, content: {body: Hello}, `+later)
 		team.Add("Message", "home", `channel: sms, to: 010-1234-5678, content: {body: Hello}, `+later)
 		team.Add("Message", "lees", hello+`, to: kim@example.com, subscriber: lee, `+later)
@@ -174,6 +176,7 @@ var _ = Describe("Deleting a subscriber", Ordered, ContinueOnFailure, func() {
 		for _, name := range []string{"anns", "home", "lees", "farewell"} {
 			Expect(team.MessageStatus(name)()).To(beWaiting(), name)
 		}
+		Expect(get("messages/archived")).To(answer(http.StatusOK, "ann@example.com"), "a token is not an email address, however it is spelled")
 
 		By("leaving a shared address to the last who has it")
 		must("DELETE subscribers/lee", "")
