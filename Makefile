@@ -33,8 +33,8 @@ faults: controlplane postgres build ## Send a million deliveries through 100 fau
 	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 1h -v ./test/faults -ginkgo.v -ginkgo.label-filter=run -deliveries 1000000 -faults 100 $(ARGS)
 
 .PHONY: overload
-overload: controlplane postgres build ## Flood the REST API for ten minutes, at default settings.
-	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 0 -v ./test/faults/overload -ginkgo.v -ginkgo.timeout=24h -duration 10m -store-budget '' $(ARGS)
+overload: controlplane postgres build ## Flood the REST API for eleven minutes, at default settings.
+	PABAL_BINARY=$(BIN)/pabal go test -count=1 -timeout 0 -v ./test/faults/overload -ginkgo.v -ginkgo.timeout=24h -duration 11m -store-budget '' $(ARGS)
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz target, or those that match FUZZ, for FUZZTIME (30s).

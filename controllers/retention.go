@@ -17,6 +17,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/audience/fanout"
+	"github.com/pabal-dev/pabal/internal/collector"
 	"github.com/pabal-dev/pabal/internal/store"
 )
 
@@ -25,6 +26,8 @@ import (
 const (
 	// resumableFor is how long an interrupted `pabal send --file` can be run again without sending twice.
 	resumableFor = 30 * 24 * time.Hour
+	// groupStay is how long a group that went well stays, if its callers set no TTL and there is an archive.
+	groupStay = time.Minute
 	// retentionWorkers delete as fast as the sender finishes.
 	retentionWorkers = 4
 )
@@ -79,15 +82,25 @@ func (r *Retention) reconcile(ctx context.Context, request ctrl.Request, object 
 	if store.ManagedByGitOps(object) {
 		return ctrl.Result{}, nil
 	}
-	if left := time.Until(finishedAt.Add(store.TTL(object))); left > 0 {
-		return ctrl.Result{RequeueAfter: left}, nil
+	overdue := time.Since(finishedAt.Add(r.stayOf(object)))
+	if overdue < 0 {
+		return ctrl.Result{RequeueAfter: -overdue}, nil
 	}
 	if removed, err := r.remove(ctx, object); removed || err != nil {
 		return ctrl.Result{}, err
 	}
 	// It waits for the archive or for other parts of its send, and asks less often the longer that takes.
-	overdue := time.Since(finishedAt.Add(store.TTL(object)))
 	return ctrl.Result{RequeueAfter: min(max(overdue/10, time.Second), time.Hour)}, nil
+}
+
+// stayOf is an object's TTL, but for the groups that REST and the brokers make by the hundred a second.
+// Nobody knows those by name, the archive answers for them, and a day of them would fill etcd and the operator's memory.
+func (r *Retention) stayOf(object client.Object) time.Duration {
+	batch, isBatch := object.(*v1alpha1.MessageBatch)
+	if isBatch && r.Archive != nil && collector.IsGroup(batch.Name) && batch.Spec.TTLAfterFinished == nil && batch.Status.Failed == 0 {
+		return groupStay
+	}
+	return store.TTL(object)
 }
 
 // remove deletes exactly this version of a finished object, unless it is still needed.

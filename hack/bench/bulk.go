@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,14 +42,28 @@ func person(n int) (name, code string) {
 	return family[random%8] + " " + given[(random>>8)%9], strconv.FormatUint(random>>24, 36)
 }
 
-// prepareBulk starts Pabal, and returns what sends a list of count recipients as users do and waits until all is recorded.
+// mailing is a list of count recipients, and what they are sent.
+type mailing struct {
+	provider v1alpha1.ChannelProviderSpec
+	count    int
+	// text is a template's, in place of the usual letter.
+	text *v1alpha1.Content
+	// flags are further ones of pabal send.
+	flags []string
+}
+
+// prepareBulk starts Pabal, and returns what sends the usual letter to a list as users do and waits until all is recorded.
 func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProviderSpec, count int) (send func() error, err error) {
+	return r.prepareMailing(ctx, mailing{provider: provider, count: count})
+}
+
+func (r *rig) prepareMailing(ctx context.Context, m mailing) (send func() error, err error) {
 	channel, address, text := v1alpha1.ChannelEmail, recipient, letter
-	var flags []string
-	if provider.APNs != nil {
-		flags = []string{"--platform", string(v1alpha1.PlatformAPNs)}
+	if m.provider.APNs != nil {
+		m.flags = append(m.flags, "--platform", string(v1alpha1.PlatformAPNs))
 		channel, address, text = v1alpha1.ChannelPush, deviceToken, alert
 	}
+	m.text = cmp.Or(m.text, &v1alpha1.Content{Subject: subject, Body: text("{{ name }}", "{{ code }}")})
 	list := filepath.Join(r.folder, "recipients.csv")
 	file, err := os.Create(list)
 	if err != nil {
@@ -56,27 +71,23 @@ func (r *rig) prepareBulk(ctx context.Context, provider v1alpha1.ChannelProvider
 	}
 	rows := bufio.NewWriter(file)
 	fmt.Fprintln(rows, "to,name,code")
-	for n := range count {
+	for n := range m.count {
 		name, code := person(n)
 		fmt.Fprintf(rows, "%s,%s,%s\n", address(n), name, code)
 	}
 	template := &v1alpha1.MessageTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: "letter"},
 		Spec: v1alpha1.MessageTemplateSpec{Variables: []string{"name", "code"}, Variants: []v1alpha1.TemplateVariant{{
-			Channel: channel, Content: v1alpha1.Content{Subject: subject, Body: text("{{ name }}", "{{ code }}")},
+			Channel: channel, Content: *m.text,
 		}}},
 	}
 	if err := errors.Join(rows.Flush(), file.Close(), r.kube.Create(ctx, template)); err != nil {
 		return nil, err
 	}
 	return func() error {
-		send := []string{"send", "--namespace", tenant, "--file", list, "--channel", string(channel), "--template", template.Name, "--wait"}
-		output, err := r.pabal(ctx, append(send, flags...)...).CombinedOutput()
-		if err != nil {
-			return fmt.Errorf("pabal send: %w: %s", err, output)
-		}
-		return nil
-	}, r.startPabal(ctx, provider)
+		send := []string{"send", "--file", list, "--channel", string(channel), "--template", template.Name, "--wait"}
+		return r.command(ctx, append(send, m.flags...)...)
+	}, r.startPabal(ctx, m.provider)
 }
 
 func (r *rig) bulkRate(ctx context.Context, provider v1alpha1.ChannelProviderSpec, count int) (float64, error) {

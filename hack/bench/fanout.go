@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -59,7 +58,7 @@ func (r *rig) addFollowers(ctx context.Context, count int) error {
 		v1alpha1.Subscriber
 		Topics []string `json:"topics"`
 	}
-	token, err := r.plane.IssueToken(ctx, tenant, "pabal-sender")
+	importer, err := r.newCaller(ctx, tenant)
 	if err != nil {
 		return err
 	}
@@ -78,18 +77,8 @@ func (r *rig) addFollowers(ctx context.Context, count int) error {
 		if err != nil {
 			return err
 		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.apiURL+"/v1/namespaces/"+tenant+"/subscribers", bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if answer, err := io.ReadAll(response.Body); err != nil || !bytes.Contains(answer, []byte(`"failed":[]`)) {
-			return errors.Join(err, fmt.Errorf("adding subscribers: %s: %.300s", response.Status, answer))
+		if answer, err := importer.call(ctx, http.MethodPost, "subscribers", body); err != nil || !bytes.Contains(answer, []byte(`"failed":[]`)) {
+			return errors.Join(err, fmt.Errorf("adding subscribers: %.300s", answer))
 		}
 		return nil
 	})

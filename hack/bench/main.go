@@ -37,7 +37,7 @@ type measurement struct {
 	notes string
 }
 
-var scenarios = []scenario{
+var scenarios = append([]scenario{
 	{name: "message", unit: "a second", baseline: "a bare client's create, claim and result", run: messageRate},
 	{name: "latency", unit: "ms at p50", lowerIsBetter: true, baseline: "a bare client's create and claim", run: messageLatency},
 	{name: "bulk-http", unit: "a second", baseline: "River, bulk insert", run: bulkHTTP},
@@ -54,16 +54,17 @@ var scenarios = []scenario{
 	{name: "million", unit: "MB of memory", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: million},
 	{name: "history", unit: "ms at p99", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: history},
 	{name: "stats", unit: "ms at worst", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: statistics},
-}
+	{name: "idle", unit: "thousandths of a core", lowerIsBetter: true, baseline: "the limit", onRequest: true, run: idle},
+	{name: "wide-lookups", unit: "ms for all of them", lowerIsBetter: true, baseline: "with a tenth stored", onRequest: true, run: questions},
+}, wideScenarios()...)
 
 var (
 	asJSON      = flag.Bool("json", false, "print one JSON object for each scenario")
-	only        = flag.String("scenario", "", "scenarios to run, separated by commas (default all but the long ones)")
+	only        = flag.String("scenario", "", "scenarios to run, separated by commas; wide stands for all that begin so (default all but the long ones)")
 	rounds      = flag.Int("rounds", 1, "run each scenario this often, and report the median round")
 	pace        = flag.Int("pace", 50, "Messages a second in the scenarios latency and critical")
 	scale       = flag.Float64("scale", 1, "multiply each scenario's number of messages")
 	withArchive = flag.Bool("archive", true, "run Pabal with its Postgres archive")
-	withKeys    = flag.Bool("keys", false, "give every request of the rest scenario an idempotency key")
 	profile     = flag.String("pprof-address", "", "have the operator serve Go's profiler here")
 )
 
@@ -115,15 +116,16 @@ func choose(names string) ([]scenario, error) {
 	}
 	var chosen []scenario
 	for name := range strings.SplitSeq(names, ",") {
-		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
-		if i < 0 {
-			var known []string
-			for _, s := range scenarios {
-				known = append(known, s.name)
+		before := len(chosen)
+		var known []string
+		for _, s := range scenarios {
+			if known = append(known, s.name); s.name == name || (name == "wide" && strings.HasPrefix(s.name, "wide-")) {
+				chosen = append(chosen, s)
 			}
+		}
+		if len(chosen) == before {
 			return nil, fmt.Errorf("there is no scenario %q: there are %s", name, strings.Join(known, ", "))
 		}
-		chosen = append(chosen, scenarios[i])
 	}
 	return chosen, nil
 }
@@ -156,7 +158,7 @@ func (s scenario) ratio(m measurement) float64 {
 func (s scenario) print(m measurement) error {
 	ratio := s.ratio(m)
 	if !*asJSON {
-		_, err := fmt.Printf("%-15s Pabal %.1f %s; %s %.1f; ratio %.2f. %s\n", s.name, m.pabal, s.unit, s.baseline, m.baseline, ratio, m.notes)
+		_, err := fmt.Printf("%-20s Pabal %.1f %s; %s %.1f; ratio %.2f. %s\n", s.name, m.pabal, s.unit, s.baseline, m.baseline, ratio, m.notes)
 		return err
 	}
 	if m.notes != "" {

@@ -74,6 +74,8 @@ func serveReceiver() {
 		time.Sleep(delay)
 		send(w, r)
 	})
+	mux.HandleFunc("POST /flaky", func(w http.ResponseWriter, r *http.Request) { failATenth(w, r, seen) })
+	mux.HandleFunc("POST /reporting", reporting(seen))
 	mux.HandleFunc("GET /await/{count}", func(_ http.ResponseWriter, r *http.Request) {
 		for count, _ := strconv.Atoi(r.PathValue("count")); seen.recipients() < count && r.Context().Err() == nil; {
 			time.Sleep(2 * time.Millisecond)

@@ -43,25 +43,36 @@ func restRate(ctx context.Context, r *rig) (m measurement, err error) {
 
 // restCaller returns what sends the nth message to the REST API.
 func (r *rig) restCaller(ctx context.Context) (func(worker, n int) error, error) {
-	token, err := r.plane.IssueToken(ctx, tenant, "pabal-sender")
+	c, err := r.newCaller(ctx, tenant)
+	return func(_, n int) error { return post(ctx, c, "messages", singleSend(n, "")) }, err
+}
+
+// caller is a service in one namespace.
+type caller struct {
+	rig              *rig
+	namespace, token string
+}
+
+var callers = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+
+func (r *rig) newCaller(ctx context.Context, namespace string) (caller, error) {
+	token, err := r.plane.IssueToken(ctx, namespace, "pabal-admin")
+	return caller{r, namespace, token}, err
+}
+
+func (c caller) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.rig.apiURL+"/v1/namespaces/"+c.namespace+"/"+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	callers := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
-	return func(_, n int) error {
-		body, err := json.Marshal(singleSend(n, ""))
-		if err != nil {
-			return err
-		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.apiURL+"/v1/namespaces/"+tenant+"/messages", bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-		if *withKeys {
-			request.Header.Set("Idempotency-Key", recipient(n))
-		}
-		_, err = exchange(callers, request)
-		return err
-	}, nil
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}
+	return exchange(callers, request)
+}
+
+func post[Spec any](ctx context.Context, c caller, path string, spec Spec) error {
+	body, err := json.Marshal(spec)
+	if err == nil {
+		_, err = c.call(ctx, http.MethodPost, path, body)
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -24,10 +25,11 @@ import (
 
 const (
 	// checkout is the top folder, as seen from hack/bench.
-	checkout     = "../.."
-	binaries     = checkout + "/bin"
-	tenant       = metav1.NamespaceDefault
-	providerName = "receiver"
+	checkout          = "../.."
+	binaries          = checkout + "/bin"
+	tenant            = metav1.NamespaceDefault
+	operatorNamespace = "pabal-system"
+	providerName      = "receiver"
 )
 
 // rig is a new control plane and receiver for one scenario, and whatever it starts beside them.
@@ -38,11 +40,12 @@ type rig struct {
 	receiver receiver
 
 	// flags are given to each operator besides the defaults.
-	flags       []string
-	databaseURL string
-	operator    *exec.Cmd
-	metricsURL  string
-	apiURL      string
+	flags        []string
+	databaseURL  string
+	operator     *exec.Cmd
+	stopOperator func() error
+	metricsURL   string
+	apiURL       string
 
 	// notes are added to the measurement's.
 	notes    string
@@ -66,7 +69,7 @@ func withRig(ctx context.Context, run func(context.Context, *rig) (measurement, 
 		return m, err
 	}
 	r.atEnd(func() error { return os.RemoveAll(r.folder) })
-	if r.plane, err = localplane.Start(ctx, localplane.Options{Binaries: binaries + "/controlplane", Data: r.folder, Namespace: "pabal-system"}); err != nil {
+	if r.plane, err = localplane.Start(ctx, localplane.Options{Binaries: binaries + "/controlplane", Data: r.folder, Namespace: operatorNamespace}); err != nil {
 		return m, err
 	}
 	r.atEnd(r.plane.Stop)
@@ -100,6 +103,14 @@ func (r *rig) pabal(ctx context.Context, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, binaries+"/pabal", append(args, "--kubeconfig", r.plane.Kubeconfig)...)
 }
 
+// command runs one of pabal's in the tenant's namespace.
+func (r *rig) command(ctx context.Context, args ...string) error {
+	if output, err := r.pabal(ctx, append(args, "--namespace", tenant, "--api-url", r.apiURL)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("pabal %s: %w: %s", args[0], err, output)
+	}
+	return nil
+}
+
 // webhookProvider has the default concurrency for 0.
 func (r *rig) webhookProvider(concurrency int32) v1alpha1.ChannelProviderSpec {
 	return v1alpha1.ChannelProviderSpec{
@@ -112,12 +123,14 @@ func (r *rig) webhookProvider(concurrency int32) v1alpha1.ChannelProviderSpec {
 func (r *rig) startOperator(ctx context.Context) error {
 	metricsAddress, metricsErr := freeport.Address()
 	apiAddress, apiErr := freeport.Address()
-	if err := errors.Join(metricsErr, apiErr); err != nil {
+	public, publicErr := freeport.Address()
+	if err := errors.Join(metricsErr, apiErr, publicErr); err != nil {
 		return err
 	}
 	metrics, api := metricsAddress.String(), apiAddress.String()
 	r.metricsURL, r.apiURL = "http://"+metrics+"/metrics", "http://"+api
-	operator := r.pabal(ctx, "operator", "--allow-destinations=127.0.0.0/8", "--public-address=0", "--health-address=0",
+	operator := r.pabal(ctx, "operator", "--allow-destinations=127.0.0.0/8", "--health-address=0",
+		"--public-address="+public.String(), "--public-url=http://"+public.String(),
 		"--metrics-address="+metrics, "--metrics-secure=false", "--api-address="+api, "--pprof-address="+*profile)
 	operator.Args, r.operator = append(operator.Args, r.flags...), operator
 	var log bytes.Buffer
@@ -125,12 +138,13 @@ func (r *rig) startOperator(ctx context.Context) error {
 	if err := operator.Start(); err != nil {
 		return err
 	}
-	r.atEnd(func() error {
+	r.stopOperator = sync.OnceValue(func() error {
 		if err := errors.Join(operator.Process.Signal(syscall.SIGTERM), operator.Wait()); err != nil {
 			return fmt.Errorf("the operator: %w\n%s", err, &log)
 		}
 		return nil
 	})
+	r.atEnd(r.stopOperator)
 	return nil
 }
 
@@ -151,6 +165,9 @@ func (r *rig) startPabal(ctx context.Context, spec v1alpha1.ChannelProviderSpec)
 		spec.Channels = []v1alpha1.Channel{v1alpha1.ChannelEmail}
 	}
 	provider := &v1alpha1.ChannelProvider{ObjectMeta: metav1.ObjectMeta{Namespace: tenant, Name: providerName}, Spec: spec}
+	if spec.SharedWith != nil {
+		provider.Namespace = operatorNamespace
+	}
 	if err := r.kube.Create(ctx, provider); err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package content_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -24,6 +26,30 @@ var _ = Describe("NormalizeAddress", func() {
 		Entry("of a push token", v1alpha1.ChannelPush, " Ab:C_d ", "Ab:C_d"),
 		Entry("of a subscription over several lines", v1alpha1.ChannelWebPush, "{\n}\n", "{\n}"),
 	)
+
+	It("makes the same of a bare email address as of one in angle brackets, which only the parser reads", func() {
+		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))
+		word := func(longest int) (text string) {
+			const alphabet = "aaabbbzzz000999AZ..--_+"
+			for range random.IntN(longest) {
+				text += string(alphabet[random.IntN(len(alphabet))])
+			}
+			return text
+		}
+		accepted := 0
+		for range 20_000 {
+			address := strings.Repeat("k", random.IntN(2)*60) + word(8) + "@" + strings.Repeat("example.", random.IntN(2)*23) + word(8)
+			bare, bareErr := content.NormalizeEmail(address)
+			bracketed, bracketedErr := content.NormalizeEmail("<" + address + ">")
+			if bare != bracketed || (bareErr == nil) != (bracketedErr == nil) {
+				Fail(fmt.Sprintf("%s gives %q, %v; in brackets %q, %v", address, bare, bareErr, bracketed, bracketedErr))
+			}
+			if bareErr == nil {
+				accepted++
+			}
+		}
+		Expect(accepted).To(BeNumerically("~", 10_000, 8000))
+	})
 
 	DescribeTable("names the cause of a refusal, and not the address", func(channel v1alpha1.Channel, address, cause string) {
 		_, err := content.NormalizeAddress(channel, address, "KR")

@@ -95,6 +95,15 @@ var _ = Describe("a window", func() {
 		Expect(w.room(classCritical, 1, 0, 0)).To(Equal(1), "also when the vendor has stopped answering")
 	})
 
+	It("claims a whole batch early, and a part of one only when it runs short", func() {
+		w := &window{concurrency: 64}
+		w.claim(classAhead, 1000)
+		Expect(w.room(classAhead, 1000, 3000, 0)).To(Equal(1000))
+		Expect(w.room(classAhead, 1000, 1900, 0)).To(BeZero())
+		w.waiting[classAhead] = 500
+		Expect(w.room(classAhead, 1000, 1900, 0)).To(Equal(964))
+	})
+
 	It("claims no more than the rate limit lets out before it goes stale", func() {
 		Expect((&window{concurrency: 1000, perSecond: 50}).room(classAhead, 1000, 0, 0)).To(Equal(10))
 		Expect((&window{concurrency: 1000, perSecond: 50, claimTook: time.Minute}).room(classAhead, 1000, 0, 0)).To(Equal(50))

@@ -47,7 +47,7 @@ func newSite(seed uint64) *site {
 	s.token = s.Token("pabal-admin")
 	s.fleet = startFleet(cluster, s.database)
 	s.vendor = startVendor(seed, s.fleet)
-	const common = "concurrency: 64, timeout: 3s"
+	const common = "concurrency: 256, timeout: 3s"
 	s.AddProvider("plain", fmt.Sprintf("channels: [%s], %s, webhook: {url: %q}", plainChannel, common, s.vendor.url))
 	s.AddProvider("reporting", fmt.Sprintf("channels: [%s], %s, reportTimeout: 5s, webhook: {url: %q, reports: true}", reportingChannel, common, s.vendor.url))
 	return s

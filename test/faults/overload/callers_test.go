@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
+	mathrand "math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -36,40 +37,61 @@ type caller struct {
 	// answers counts each status.
 	answers           map[int]int
 	withoutRetryAfter int
-	firstID           string
+	// accepted counts deliveries.
+	accepted int
+	firstID  string
 }
 
 func newCaller(tenant *harness.Tenant, operator *harness.Operator, priority v1alpha1.Priority) *caller {
 	return &caller{
-		Tenant: tenant, url: operator.APIURL + "/v1/namespaces/" + tenant.Namespace + "/messages", token: tenant.Token("pabal-sender"),
+		Tenant: tenant, url: operator.APIURL + "/v1/namespaces/" + tenant.Namespace, token: tenant.Token("pabal-sender"),
 		priority: priority, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}}, answers: map[int]int{},
 	}
 }
 
-// flood asks again as soon as it is answered, and pays no heed to Retry-After.
-func (c *caller) flood(ctx context.Context) {
+// flood asks again as soon as it is accepted, and after a refusal far sooner than Retry-After says.
+func (c *caller) flood(ctx context.Context, send func() (accepted bool)) {
+	defer GinkgoRecover()
 	for ctx.Err() == nil {
-		c.send()
+		if !send() {
+			time.Sleep(impatience)
+		}
 	}
 }
 
 // send posts a short email with a link of its own. Its subject is its priority and the time.
-func (c *caller) send() {
-	defer GinkgoRecover()
-	response, text := c.do(http.MethodPost, c.url, fmt.Sprintf(
+func (c *caller) send() bool {
+	return c.post("/messages", 1, fmt.Sprintf(
 		`{"channel": "email", "to": "user%d@example.com", "priority": %q, "content": {"subject": "%[2]s %[3]s", "body": "Your order has shipped. Follow it at https://shop.example.com/orders/%s"}}`,
 		c.sent.Add(1), c.priority, time.Since(began), rand.Text()))
+}
+
+// sendBatch posts a full batch, in which each recipient has a random code.
+func (c *caller) sendBatch() bool {
+	var entries strings.Builder
+	for range v1alpha1.MaxBatchEntries {
+		fmt.Fprintf(&entries, `{\"to\": \"user%d@example.com\", \"variables\": {\"code\": \"%08x\"}}\n`, c.sent.Add(1), mathrand.Uint32())
+	}
+	return c.post("/batches", v1alpha1.MaxBatchEntries, `{"channel": "email", "template": "coupon", "entries": "`+entries.String()+`"}`)
+}
+
+func (c *caller) post(path string, deliveries int, body string) (accepted bool) {
+	response, text := c.do(http.MethodPost, c.url+path, body)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.answers[response.status]++
 	if response.status == http.StatusTooManyRequests && response.retryAfter == "" {
 		c.withoutRetryAfter++
 	}
-	if response.status == http.StatusAccepted && c.firstID == "" {
+	if response.status != http.StatusAccepted {
+		return false
+	}
+	if c.accepted += deliveries; c.firstID == "" {
 		var answer struct{ ID string }
 		Expect(json.Unmarshal(text, &answer)).To(Succeed())
 		c.firstID = answer.ID
 	}
+	return true
 }
 
 // began is what the times in subjects count from.
@@ -93,7 +115,7 @@ func (c *caller) do(method, url, body string) (reply, []byte) {
 }
 
 func (c *caller) lookUp(id string) (found v1alpha1.Delivery) {
-	response, text := c.do(http.MethodGet, c.url+"/"+id, "")
+	response, text := c.do(http.MethodGet, c.url+"/messages/"+id, "")
 	Expect(response.status).To(Equal(http.StatusOK), string(text))
 	Expect(json.Unmarshal(text, &found)).To(Succeed())
 	return found
@@ -105,6 +127,12 @@ func (c *caller) getFirst() error {
 	Expect(err).NotTo(HaveOccurred())
 	key := store.KeyFor(c.Namespace, id)
 	return c.Get(context.Background(), key.ObjectKey, key.Kind.New())
+}
+
+func (c *caller) deliveries() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.accepted
 }
 
 func (c *caller) count(status int) int {
@@ -131,7 +159,7 @@ func startVendor() *vendor {
 		Expect(json.NewDecoder(request.Body).Decode(&arrival)).To(Succeed())
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		v.hashes = append(v.hashes, maphash.String(seed, arrival.Content.Body))
+		v.hashes = append(v.hashes, maphash.String(seed, arrival.To+arrival.Content.Body))
 		if when, critical := strings.CutPrefix(arrival.Content.Subject, string(v1alpha1.PriorityCritical)+" "); critical {
 			sent, err := time.ParseDuration(when)
 			Expect(err).NotTo(HaveOccurred())

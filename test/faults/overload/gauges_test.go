@@ -73,7 +73,7 @@ func (g *gauges) read() {
 		etcdInUse: etcd("etcd_mvcc_db_total_size_in_use_in_bytes") - g.etcdBefore,
 		charged:   operator("pabal_store_live_bytes") + operator("pabal_store_history_bytes"),
 		memory:    operator("process_resident_memory_bytes"),
-		accepted:  float64(g.noisy.count(http.StatusAccepted)),
+		accepted:  float64(g.noisy.deliveries()),
 		refused:   float64(g.noisy.count(http.StatusTooManyRequests)),
 		arrived:   float64(g.vendor.normal.Load()),
 	}})
@@ -110,7 +110,7 @@ func (g *gauges) String() string {
 	const mib, rows = 1 << 20, 10
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "time\tetcd's file\tin use\tcharged\tmemory\t202s\t429s\tarrived\t")
+	fmt.Fprintln(table, "time\tetcd's file\tin use\tcharged\tmemory\taccepted\t429s\tarrived\t")
 	for row := range rows {
 		r := g.readings[(row+1)*(len(g.readings)-1)/rows]
 		v := r.values
@@ -126,7 +126,9 @@ func (g *gauges) String() string {
 		full := g.readings[g.full()]
 		fmt.Fprintf(&text, "%.0f were accepted a second until the first 429, after %s\n", full.values[accepted]/full.at.Seconds(), full.at.Round(time.Second))
 	}
-	fmt.Fprintf(&text, "%.0f deliveries a second were sustained over %s, at %.0f bytes of etcd each",
-		last.values[arrived]/last.at.Seconds(), last.at.Round(time.Second), g.peak(etcdFile, 0, 1)/last.values[arrived])
+	// The budget covers ten minutes, so a run's last ten show what it lets through for good.
+	from := g.readings[slices.IndexFunc(g.readings, func(r reading) bool { return r.at >= last.at-10*time.Minute })]
+	fmt.Fprintf(&text, "%.0f deliveries a second were sustained over the last %s",
+		(last.values[arrived]-from.values[arrived])/(last.at-from.at).Seconds(), (last.at - from.at).Round(time.Second))
 	return text.String()
 }

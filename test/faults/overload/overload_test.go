@@ -26,7 +26,10 @@ var (
 )
 
 const (
-	callers    = 64
+	// Of the callers, batchCallers send batches and the others single messages.
+	callers, batchCallers = 64, 2
+
+	impatience = 100 * time.Millisecond
 	probeEvery = 250 * time.Millisecond
 	promptly   = time.Second
 	patience   = 3 * time.Minute
@@ -61,6 +64,7 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 		cluster.Tenant(harness.OperatorNamespace).AddProvider("gateway", fmt.Sprintf("channels: [email], sharedWith: {}, webhook: {url: %q}", vendor.url))
 		// Not NewTenant, which would delete a long run's objects one by one.
 		noisy = newCaller(&harness.Tenant{Cluster: cluster, Namespace: "default"}, operator, v1alpha1.PriorityNormal)
+		noisy.Add("MessageTemplate", "coupon", `variants: [{channel: email, subject: "A coupon for you", body: "Your code is {{ code }}."}]`)
 		quiet = newCaller(cluster.NewTenant(), operator, v1alpha1.PriorityCritical)
 		gauges = newGauges(cluster, operator, noisy, vendor)
 
@@ -68,14 +72,22 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 		var running sync.WaitGroup
 		defer running.Wait()
 		defer stop()
-		for range callers {
-			running.Go(func() { noisy.flood(flooding) })
+		Expect(noisy.send()).To(BeTrue()) // Alone it becomes a Message, which has a day to live.
+		for n := range callers {
+			send := noisy.send
+			if n < batchCallers {
+				send = noisy.sendBatch
+			}
+			running.Go(func() { noisy.flood(flooding, send) })
 		}
 		// The pace does not wait for answers, so a stall cannot hide between two messages.
 		for probes := 0; !gauges.enough(probes); time.Sleep(probeEvery) {
 			if *duration > 0 || (gauges.full() >= 0 && probes < shortProbes) {
 				probes++
-				running.Go(quiet.send)
+				running.Go(func() {
+					defer GinkgoRecover()
+					quiet.send()
+				})
 			}
 			gauges.read()
 		}
@@ -105,7 +117,7 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 	})
 
 	It("sends all that it accepted, once", func() {
-		Eventually(vendor.normal.Load, patience).Should(BeEquivalentTo(noisy.count(http.StatusAccepted)))
+		Eventually(vendor.normal.Load, patience).Should(BeEquivalentTo(noisy.deliveries()))
 		Expect(vendor.repeats()).To(BeZero())
 	})
 
