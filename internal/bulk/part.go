@@ -57,7 +57,7 @@ func readPart(batch *v1alpha1.MessageBatch, before part) (part, error) {
 			lines, _ := content.Lines(&batch.Spec)
 			size = max(1, len(lines)) // What cannot be unpacked is one bad entry.
 		}
-		return part{Counts: Counts{Pending: size}, size: size, unseen: true}, nil
+		return part{Counts: Counts{Pending: size}, size: size, unseen: !store.Admitted(batch)}, nil
 	}
 
 	now := before

@@ -75,7 +75,7 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 	}.New()
 	return &Guard{
 		tokens: tokencache.New(reviewer, false, allowFor, denyFor), certificates: &certificates{kubeSystem: core.ConfigMaps(metav1.NamespaceSystem)},
-		rights: rights, readiness: &readiness{server: core.RESTClient()}, trustNetwork: trustNetwork,
+		rights: &sharedReviews{Authorizer: rights}, readiness: &readiness{server: core.RESTClient()}, trustNetwork: trustNetwork,
 	}, err
 }
 

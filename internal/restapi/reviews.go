@@ -4,15 +4,18 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizer"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
@@ -23,7 +26,8 @@ const (
 	maxTokenReviews  = 8
 	maxAccessReviews = 64
 	// awaitTurn is how long a review may wait behind others.
-	awaitTurn = 2 * time.Second
+	awaitTurn    = 2 * time.Second
+	reviewWithin = 10 * time.Second
 
 	maxKnownTokens = 10_000
 )
@@ -89,4 +93,27 @@ func (t tokenReviewer) AuthenticateToken(ctx context.Context, token string) (*au
 	}
 	t.known.Remove(hash)
 	return nil, false, nil
+}
+
+// sharedReviews makes one review for all who ask the same at once, as a busy service's requests do whenever its answer has expired.
+type sharedReviews struct {
+	authorizer.Authorizer
+	calls singleflight.Group
+}
+
+// Authorize implements authorizer.Authorizer.
+func (s *sharedReviews) Authorize(ctx context.Context, asked authorizer.Attributes) (authorizer.Decision, string, error) {
+	who := asked.GetUser()
+	question := fmt.Sprintf("%q", []any{
+		who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra(),
+		asked.GetVerb(), asked.GetNamespace(), asked.GetAPIGroup(), asked.GetResource(), asked.GetSubresource(), asked.GetName(),
+	})
+	decision, err, _ := s.calls.Do(question, func() (any, error) {
+		// No one caller may cut short what others wait for.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reviewWithin)
+		defer cancel()
+		decision, _, err := s.Authorizer.Authorize(ctx, asked)
+		return decision, err
+	})
+	return decision.(authorizer.Decision), "", err
 }

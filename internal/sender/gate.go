@@ -2,7 +2,10 @@ package sender
 
 import (
 	"context"
+	"runtime"
 	"time"
+
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/content"
@@ -16,6 +19,9 @@ const (
 	shortestPause = time.Second
 	longestPause  = time.Minute
 )
+
+// composeTogether is how many deliveries are worth handing to another core.
+const composeTogether = 64
 
 // Gate decides at every claim whether a delivery's recipient is to get it now.
 type Gate interface {
@@ -95,11 +101,12 @@ func (s *Sender) prepare(r *run) {
 		}
 	}
 	s.Gate.Admit(s.lifetime, r.view, passages)
-	for _, t := range r.tickets {
-		if t.admitted() {
+	// A heavy template would otherwise hold a lane to the pace of one core.
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(r.tickets), func(n int) {
+		if t := r.tickets[n]; t.admitted() {
 			s.compose(t)
 		}
-	}
+	}, workqueue.WithChunkSize(composeTogether))
 }
 
 func (t *ticket) admitted() bool { return t.refusal.reason == "" && t.passage.Verdict.Action == Send }

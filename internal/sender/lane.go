@@ -178,6 +178,7 @@ func (s *Sender) grantNext(l *lane, now time.Time) bool {
 
 // reserve gives a run room for n claims on one of its candidate lanes.
 func (s *Sender) reserve(r *run, l *lane, candidates []*lane, n int, now time.Time) {
+	s.rouse()
 	r.lane, r.provider, r.reservedAt = l, l.provider, now
 	for _, rival := range candidates {
 		if rival != l && rival.available(now) {

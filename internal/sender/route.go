@@ -100,6 +100,7 @@ func (s *Sender) routeFor(key routeKey) *route {
 	if r == nil {
 		r = &route{key: key, candidates: s.candidatesFor(key.Need)}
 		s.routes[key] = r
+		s.rouse()
 	}
 	return r
 }

@@ -96,6 +96,9 @@ type Sender struct {
 	accountsChanged   bool
 	census            census
 	health            map[types.NamespacedName]Health
+	// ticks stop while the sender dozes: nothing is due, and nothing is claimed.
+	ticks  *time.Ticker
+	dozing bool
 }
 
 // New returns a sender that does nothing until it is started.
@@ -104,6 +107,7 @@ func New(options Options) *Sender {
 	s := &Sender{
 		Options:           options,
 		process:           strings.ToLower(rand.Text()[:processIDLength]),
+		ticks:             time.NewTicker(tick),
 		wake:              make(chan struct{}, 1),
 		recast:            make(chan struct{}, 1),
 		unrecordedAt:      map[shard.Place]int{},
@@ -179,14 +183,13 @@ func ignoreAfterStop(ctx context.Context, err error) error {
 }
 
 func (s *Sender) keepTime(ctx context.Context) {
-	ticks, censuses := time.NewTicker(tick), time.NewTicker(censusEvery)
-	defer ticks.Stop()
+	censuses := time.NewTicker(censusEvery)
 	defer censuses.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticks.C:
+		case <-s.ticks.C:
 			s.maintain(time.Now())
 		case <-s.wake:
 			s.maintain(time.Now())
@@ -225,13 +228,27 @@ func (s *Sender) maintain(now time.Time) {
 		s.steer(route, now)
 		newlyHeld = append(newlyHeld, route.announceHold(now)...)
 	}
+	idle := len(s.routes) == 0
 	for _, lane := range s.lanes {
 		if lane.busy() {
+			idle = false
 			s.pump(lane, now)
 		}
 	}
+	if idle {
+		s.dozing = true
+		s.ticks.Stop()
+	}
 	s.mu.Unlock()
 	s.planAll(newlyHeld)
+}
+
+// rouse is for a new route or claim. It needs the sender's lock.
+func (s *Sender) rouse() {
+	if s.dozing {
+		s.dozing = false
+		s.ticks.Reset(tick)
+	}
 }
 
 func (s *Sender) stop() {

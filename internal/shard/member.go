@@ -43,6 +43,7 @@ type Member struct {
 	report   report
 	terms    map[int]*term
 	shares   Shares
+	alone    bool
 }
 
 // NewMember returns a member that joins its fleet when it runs.
@@ -78,6 +79,8 @@ func (m *Member) Run(ctx context.Context, worker Worker) {
 			wake, pause = nil, min(m.RetryPeriod(), time.Second)
 		} else if m.handingOver() {
 			pause = hurriedLook
+		} else if m.alone {
+			pause = max(lookEvery, m.RetryPeriod()/2) // Nobody waits for its news, and a newcomer wakes it.
 		}
 		select {
 		case <-wake:
@@ -108,6 +111,7 @@ func (m *Member) round(ctx context.Context) error {
 
 	self, peers := m.roster.read(m.presence.name)
 	others := reportsOf(peers)
+	m.alone = len(peers) == 0 && len(m.terms) == m.report.Count
 	// The others' reports are no older than this replica's only once the watch has shown that.
 	var announced Shares
 	current := self != nil && self.version == m.presence.version

@@ -133,8 +133,7 @@ func (d batchDocument) controls(index int) (cancelled, suspended bool) {
 }
 
 func (d batchDocument) outdated(storeFull bool) bool {
-	// The fan-out watches the budget itself, so its batches can wait for their first claim.
-	if d.Status.Total == 0 && d.Generation == 1 && d.Labels[v1alpha1.FanOutLabel] != "" {
+	if d.Status.Total == 0 && d.Generation == 1 && Admitted(d.MessageBatch) {
 		return false
 	}
 	return d.Status.ObservedGeneration != d.Generation || (d.Status.Reason == v1alpha1.ReasonStoreFull && !storeFull)

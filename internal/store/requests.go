@@ -34,9 +34,18 @@ func KeyFor(namespace string, id delivery.ID) Key {
 	return key
 }
 
-// Create makes one request to store a new object, and gives it its UID and time of creation.
+// admittedAnnotation marks the batches that the operator made. They need no status until their first claim.
+const admittedAnnotation = "pabal.dev/admitted"
+
+// Admitted reports whether the operator has seen a batch, although it may have no status yet.
+func Admitted(batch *v1alpha1.MessageBatch) bool { return batch.Annotations[admittedAnnotation] != "" }
+
+// Create makes one request to store a new object, for which the caller has found room. It gives it its UID and time of creation.
 func (s *Store) Create(ctx context.Context, object client.Object) error {
 	key := KeyOf(object)
+	if batch, isBatch := object.(*v1alpha1.MessageBatch); isBatch {
+		metav1.SetMetaDataAnnotation(&batch.ObjectMeta, admittedAnnotation, "true")
+	}
 	object.GetObjectKind().SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(string(key.Kind)))
 	encoded, err := json.Marshal(object)
 	if err != nil {

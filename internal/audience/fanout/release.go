@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/postgres"
@@ -53,12 +54,17 @@ const dueStreams = `WITH RECURSIVE streams AS (
 // releaseDue sets to work each namespace that has something due, and is not at it.
 func (e *Engine) releaseDue(ctx context.Context) error {
 	var due []release
-	err := e.DB.Transact(ctx, postgres.CallTimeout, func(ctx context.Context, tx pgx.Tx) (err error) {
-		due, err = postgres.Collect(ctx, tx, func(r *release) []any {
-			return []any{&r.namespace, (*[16]byte)(&r.namespaceUID), &r.typeName, (*string)(&r.channel), &r.dueAt}
+	err := e.DB.Call(ctx, postgres.CallTimeout, func(ctx context.Context, pool *pgxpool.Pool) error {
+		return postgres.EachByIndex(ctx, pool, func(rows pgx.Rows) error {
+			var r release
+			err := rows.Scan(&r.namespace, (*[16]byte)(&r.namespaceUID), &r.typeName, (*string)(&r.channel), &r.dueAt)
+			due = append(due, r)
+			return err
 		}, dueStreams, time.Now())
-		return err
 	})
+	if err != nil {
+		return err
+	}
 	byNamespace := map[string][]release{}
 	var dueTimes []time.Time
 	for _, r := range due {
@@ -75,7 +81,7 @@ func (e *Engine) releaseDue(ctx context.Context) error {
 			go e.releaseStreams(ctx, namespace, streams)
 		}
 	}
-	return err
+	return nil
 }
 
 // releaseStreams goes on until just before the next look, which may find more streams.

@@ -5,6 +5,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -125,7 +126,7 @@ func (g *Gate) obstacle(c *candidate, known *facts) sender.Verdict {
 	case c.needsPerson() && g.DB == nil:
 		return sender.Verdict{Action: sender.Wait, Reason: v1alpha1.ReasonDatabaseUnavailable,
 			Detail: "It needs its recipient's preferences or consent, which Postgres keeps: set the operator's --database-url."}
-	case c.needsPerson() && known.err != nil:
+	case known.err != nil && (c.needsPerson() || (g.onlyFalters(known.err) && c.entry.Priority != v1alpha1.PriorityCritical)):
 		return sender.Verdict{Action: sender.Wait, Reason: v1alpha1.ReasonDatabaseUnavailable}
 	case c.spec == nil && c.entry.NotificationType != "":
 		return sender.Verdict{Action: sender.Wait, Reason: v1alpha1.ReasonNoType,
@@ -133,6 +134,11 @@ func (g *Gate) obstacle(c *candidate, known *facts) sender.Verdict {
 	default:
 		return sender.Verdict{}
 	}
+}
+
+// onlyFalters tells a slow answer or a lost connection from an outage, which alone lets plain messages go unchecked.
+func (g *Gate) onlyFalters(err error) bool {
+	return errors.Is(err, postgres.ErrUnavailable) && g.DB.Up()
 }
 
 // consult applies the rules. Of several who share an address, it answers for the one who takes the delivery soonest.

@@ -116,14 +116,15 @@ var _ = Describe("the gate", func() {
 			return release
 		}
 
-		It("lets plain messages go, has the rest wait, and recovers", func() {
+		It("lets only plain critical messages go, has the rest wait, and recovers", func() {
 			put(kim)
 			bounce("gone@example.com")
 			release := lock("suppressions")
 			began := time.Now()
 			for range 100 {
-				Expect(verdictOn(email)).To(BeZero())
+				Expect(verdictOn(email + ", priority: critical")).To(BeZero())
 			}
+			Expect(verdictOn(email)).To(be(sender.Wait, v1alpha1.ReasonDatabaseUnavailable, ""))
 			Expect(time.Since(began)).To(BeNumerically("<", 30*time.Second), "only the first may wait its second")
 			Expect(verdictOn(email + ofNews)).To(be(sender.Wait, v1alpha1.ReasonDatabaseUnavailable, ""))
 

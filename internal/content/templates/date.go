@@ -56,11 +56,14 @@ func date(c call, text string) (value, error) {
 	if c.field.locale.isKorean() {
 		format = inKorean(format, moment)
 	}
-	formatted, err := tuesday.Strftime(format, moment)
-	if err != nil {
-		return nil, errors.New("the format is not valid")
+	if c.dateFormatter == nil || c.dateFormat != format {
+		formatter, err := tuesday.Compile(format)
+		if err != nil {
+			return nil, errors.New("the format is not valid")
+		}
+		c.dateFormat, c.dateFormatter = format, formatter
 	}
-	return formatted, nil
+	return c.dateFormatter.Format(moment), nil
 }
 
 func loadZone(name string) (*time.Location, error) {

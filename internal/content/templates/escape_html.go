@@ -32,9 +32,16 @@ type htmlWriter struct {
 func joinHTML(r *renderer, text passage) (string, error) {
 	w := htmlWriter{budget: &r.budget, page: r.scratch[:0]}
 	for i, p := range text {
-		if p.origin == fromAuthor {
+		var err error
+		switch {
+		case p.origin != fromAuthor:
+			err = w.writeValue(p, following(text[i+1:]))
+		case len(p.text) < longMarkup:
 			w.page = append(w.page, p.text...)
-		} else if err := w.writeValue(p, following(text[i+1:])); err != nil {
+		default:
+			err = w.writeLong(p.text, r.stretchOf(p.text))
+		}
+		if err != nil {
 			return "", err
 		}
 	}
@@ -45,6 +52,20 @@ func joinHTML(r *renderer, text passage) (string, error) {
 		}
 	}
 	return string(w.page), nil
+}
+
+// writeLong writes the author's markup, and follows only what lies around its stretch.
+func (w *htmlWriter) writeLong(markup string, s stretch) error {
+	if s.from == s.to {
+		w.page = append(w.page, markup...)
+		return nil
+	}
+	w.page = append(w.page, markup[:s.from]...)
+	err := w.catchUp()
+	if w.page = append(w.page, markup[s.from:]...); w.inPlainText() {
+		w.read += s.to - s.from
+	}
+	return err
 }
 
 // catchUp follows what has been written, and checks a link once it is whole.

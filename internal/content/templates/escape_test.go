@@ -33,6 +33,30 @@ var _ = Describe("Escaping", func() {
 		Entry(nil, `<!-- don't <style> -->{{ a }}`, markup, `<!-- don't <style> -->`+escaped),
 	)
 
+	It("is the same after long markup as after the same markup in short pieces", func() {
+		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 1))
+		parts := []string{
+			"<script>", "</script>", "<style>", "</style>", "<!--", "-->", "<!", "--", `<a href="`, `<td title=`, `<b title='`, `"`, `'`,
+			"<", ">", ">", `">`, "<p>", "</p>", "{{ a }}", strings.Repeat("text ", 20), strings.Repeat("<br>", 30), strings.Repeat("<i>x</i>", 20),
+		}
+		rendered := 0
+		for range 1500 {
+			chosen := make([]string, 25)
+			for i := range chosen {
+				chosen[i] = parts[random.IntN(len(parts))]
+			}
+			source := strings.Join(chosen, "") + "{{ a }}"
+			long, longErr := page(source, `{"a": "x<y"}`)
+			short, shortErr := page(strings.Join(chosen, "{% assign unused = 1 %}")+"{{ a }}", `{"a": "x<y"}`)
+			Expect(long).To(Equal(short), source)
+			Expect(longErr == nil).To(Equal(shortErr == nil), source)
+			if longErr == nil {
+				rendered++
+			}
+		}
+		Expect(rendered).To(BeNumerically(">", 300))
+	})
+
 	const script = `{"a": " JavaScript:s3cret()", "b": "java", "c": "script"}`
 	DescribeTable("refuses in html", refuses(page), bySource,
 		Entry(nil, `<a href="{{ a }}">`, script, "javascript:"),

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/osteele/liquid/expressions"
+	"github.com/osteele/tuesday"
 )
 
 // renderer is the state of one Render. Renderers are pooled, because each has
@@ -18,6 +19,11 @@ type renderer struct {
 	field    *field
 	out      passage
 	scratch  []byte
+
+	// These are worked out from the author's text, and serve the next recipient too.
+	stretches     map[string]stretch
+	dateFormat    string
+	dateFormatter *tuesday.Formatter
 }
 
 var renderers sync.Pool
@@ -26,7 +32,7 @@ func acquireRenderer() *renderer {
 	if r, ok := renderers.Get().(*renderer); ok {
 		return r
 	}
-	r := &renderer{bindings: object{}, cycles: map[string]int{}}
+	r := &renderer{bindings: object{}, cycles: map[string]int{}, stretches: map[string]stretch{}}
 	config := expressions.NewConfig()
 	for name, f := range filters {
 		config.AddFilter(name, f.bind(r, name))
