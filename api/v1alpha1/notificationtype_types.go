@@ -62,7 +62,7 @@ type NotificationTypeSpec struct {
 	Digest *Digest `json:"digest,omitempty"`
 
 	// caps limit what a subscriber gets on a channel, counted over all types. The
-	// overflow waits and is merged. Push has 20 an hour unless it is listed.
+	// overflow waits, and is merged where one message can show it all. Push has 20 an hour unless it is listed.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional

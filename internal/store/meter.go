@@ -16,6 +16,8 @@ const (
 	overhead = 1024
 	// usualVersions is how many writes a recent object is taken to have had before this process started.
 	usualVersions = 4
+	// manyRunsFrom is the size from which a batch is likely to be claimed in several runs.
+	manyRunsFrom = 8 << 10
 )
 
 // Meter charges the budget for each version in one kind's watch, whoever wrote
@@ -26,7 +28,7 @@ func (b *Budget) Meter() toolscache.ResourceEventHandler {
 	charged := map[types.UID]charges{}
 	charge := func(object client.Object) {
 		before, size := charged[object.GetUID()], SizeOf(object)
-		after := charges{size, size * writesAhead(object)}
+		after := charges{size, size * writesAhead(object, size)}
 		b.Replace(object.GetNamespace(), before.size, after.size)
 		b.Reserve(object.GetNamespace(), after.reserved-before.reserved)
 		charged[object.GetUID()] = after
@@ -66,7 +68,7 @@ func (b *Budget) Meter() toolscache.ResourceEventHandler {
 
 // writesAhead is how often an object is about to be stored again. One that waits for
 // something other than its turn may do so for days, and has no room kept for it.
-func writesAhead(object client.Object) int64 {
+func writesAhead(object client.Object, size int64) int64 {
 	var phase v1alpha1.Phase
 	var reason v1alpha1.Reason
 	switch typed := object.(type) {
@@ -79,6 +81,9 @@ func writesAhead(object client.Object) int64 {
 	}
 	if phase.Finished() || (reason != "" && reason != v1alpha1.ReasonStoreFull) {
 		return 0
+	}
+	if _, isBatch := object.(*v1alpha1.MessageBatch); isBatch && size > manyRunsFrom {
+		return 2 * (usualVersions - 1)
 	}
 	return usualVersions - 1
 }

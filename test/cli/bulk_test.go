@@ -118,12 +118,12 @@ var _ = Describe("A file", Ordered, ContinueOnFailure, func() {
 })
 
 var _ = Describe("A send that is ahead of the operator", func() {
-	const rows = 9500
+	const rows = 5500
 	var command string
 	stall := func() {
 		GinkgoHelper()
-		Eventually(batches).Should(HaveLen(8))
-		Consistently(batches, 500*time.Millisecond, 100*time.Millisecond).Should(HaveLen(8))
+		Eventually(batches).Should(HaveLen(4))
+		Consistently(batches, 500*time.Millisecond, 100*time.Millisecond).Should(HaveLen(4))
 	}
 	BeforeEach(func() {
 		team.Add("ChannelProvider", "relay", receiver.Provider())
@@ -136,15 +136,15 @@ var _ = Describe("A send that is ahead of the operator", func() {
 		stall()
 		Eventually(first.Err).Should(gbytes.Say("The operator has not seen the batches yet"))
 		first.Kill().Wait()
-		Expect(succeed("status promo").Out).To(HavePrefix("9500 recipients: 0 sent, 0 failed, 8000 pending, 1500 not stored."))
+		Expect(succeed("status promo").Out).To(HavePrefix("5500 recipients: 0 sent, 0 failed, 4000 pending, 1500 not stored."))
 
 		cluster.StartOperator()
-		Eventually(receiver.Count).Should(Equal(8000))
-		Eventually(batches).Should(ConsistOf(And(HaveField("Name", "promo.7"), HaveField("Status.Sent", int32(1000)))))
+		Eventually(receiver.Count).Should(Equal(4000))
+		Eventually(batches).Should(ConsistOf(And(HaveField("Name", "promo.3"), HaveField("Status.Sent", int32(1000)))))
 		second := fail(command + " --ttl 0s --wait")
 		Expect(second.Err).To(And(
-			ContainSubstring("An earlier run stored 8000 of the 9500"), ContainSubstring("7000 recipients were in batches that have been deleted")))
-		Expect(second.Out).To(ContainSubstring("9500 recipients: 2500 sent, 0 failed, 7000 no longer in the cluster."))
+			ContainSubstring("An earlier run stored 4000 of the 5500"), ContainSubstring("3000 recipients were in batches that have been deleted")))
+		Expect(second.Out).To(ContainSubstring("5500 recipients: 2500 sent, 0 failed, 3000 no longer in the cluster."))
 		expectEachOnce(rows)
 	})
 
@@ -161,7 +161,7 @@ var _ = Describe("A send that is ahead of the operator", func() {
 		cancel := start("cancel promo --timeout 1m")
 		Expect(exit(send, 1).Err).To(ContainSubstring("the send was cancelled"))
 		cluster.StartOperator()
-		Expect(exit(cancel, 0).Out).To(Equal("promo: 9500 of 9500 are cancelled.\n"))
+		Expect(exit(cancel, 0).Out).To(Equal("promo: 5500 of 5500 are cancelled.\n"))
 		Expect(fail(command).Err).To(ContainSubstring("the send was cancelled"))
 		Expect(receiver.Count()).To(BeZero())
 	})

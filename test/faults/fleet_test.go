@@ -21,6 +21,8 @@ import (
 const (
 	replicas      = 3
 	leaseDuration = 4 * time.Second
+	// storeBudget keeps a long run from waiting for compaction. The overload suite is about the budget.
+	storeBudget = "1536Mi"
 )
 
 type fleet []*replica
@@ -40,7 +42,7 @@ func startFleet(cluster *harness.Cluster, database harness.Database) (f fleet) {
 	ctx, stop := context.WithCancel(context.Background())
 	var kubelets sync.WaitGroup
 	for range replicas {
-		first := cluster.StartOperator(database.Flag(), "--leader-elect", "--shards=6", "--lease-duration="+leaseDuration.String())
+		first := cluster.StartOperator(database.Flag(), "--leader-elect", "--shards=6", "--lease-duration="+leaseDuration.String(), "--store-budget="+storeBudget)
 		r := &replica{apiURL: first.APIURL, publicURL: first.PublicURL, lives: []*gexec.Session{first.Session}}
 		f = append(f, r)
 		kubelets.Go(func() { r.keepRunning(ctx) })

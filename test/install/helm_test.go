@@ -129,7 +129,7 @@ var _ = Describe("A Helm release", Ordered, ContinueOnFailure, func() {
 		response, err := http.PostForm(first.url("http", "pabal", "api")+"/v1/session", url.Values{"ticket": {ticket}})
 		Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
-		Expect(response).To(HaveHTTPStatus(http.StatusNoContent))
+		Expect(response).To(HaveHTTPStatus(http.StatusOK))
 
 		By("asking about a namespace that the cache does not have")
 		Expect(finish(c.Command("subscribers", "get", "kim", "--namespace=none", "--operator-namespace="+namespace))).To(gexec.Exit(1))

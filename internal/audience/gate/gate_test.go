@@ -122,7 +122,7 @@ var _ = Describe("the gate", func() {
 			release := lock("suppressions")
 			began := time.Now()
 			for range 100 {
-				Expect(verdictOn(email + ", priority: critical")).To(BeZero())
+				Expect(verdictOn(email + "priority: critical")).To(BeZero())
 			}
 			Expect(verdictOn(email)).To(be(sender.Wait, v1alpha1.ReasonDatabaseUnavailable, ""))
 			Expect(time.Since(began)).To(BeNumerically("<", 30*time.Second), "only the first may wait its second")

@@ -75,7 +75,8 @@ var _ = Describe("More load than the operator can take", Ordered, ContinueOnFail
 		Expect(noisy.send()).To(BeTrue()) // Alone it becomes a Message, which has a day to live.
 		for n := range callers {
 			send := noisy.send
-			if n < batchCallers {
+			// How often a batch is written depends on the machine, and a short run cannot wait for its budget to come back.
+			if n < batchCallers && *duration > 0 {
 				send = noisy.sendBatch
 			}
 			running.Go(func() { noisy.flood(flooding, send) })

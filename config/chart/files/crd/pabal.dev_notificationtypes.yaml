@@ -64,7 +64,7 @@ spec:
               caps:
                 description: |-
                   caps limit what a subscriber gets on a channel, counted over all types. The
-                  overflow waits and is merged. Push has 20 an hour unless it is listed.
+                  overflow waits, and is merged where one message can show it all. Push has 20 an hour unless it is listed.
                 items:
                   description: Cap is the most that a subscriber gets on a channel
                     in any stretch of time.
