@@ -127,6 +127,12 @@ func (r *Retention) neededToResume(ctx context.Context, object client.Object) (b
 	if _, isBatch := object.(*v1alpha1.MessageBatch); !isBatch || send == "" {
 		return false, nil
 	}
+	// Parts go oldest first, so the next one mostly spares a walk through the whole namespace.
+	var next v1alpha1.MessageBatch
+	key := client.ObjectKey{Namespace: object.GetNamespace(), Name: send + "." + strconv.Itoa(partOf(object)+1)}
+	if r.Client.Get(ctx, key, &next, client.UnsafeDisableDeepCopy) == nil && next.Labels[v1alpha1.SendLabel] == send && partOf(&next) > partOf(object) {
+		return false, nil
+	}
 	var parts v1alpha1.MessageBatchList
 	err := r.Client.List(ctx, &parts, client.InNamespace(object.GetNamespace()),
 		client.MatchingLabels{v1alpha1.SendLabel: send}, client.UnsafeDisableDeepCopy)
