@@ -81,7 +81,7 @@ spec:
         description: 'The circuit of {{ $labels.provider_namespace }}/{{ $labels.provider }} is open.'
         runbook: docs/operations.md#pabalcircuitopen
     - alert: PabalStoreFilling
-      expr: max by (namespace) ((pabal_store_live_bytes + pabal_store_history_bytes) / pabal_store_budget_bytes) > 0.7
+      expr: max by (namespace) ((pabal_store_live_bytes + pabal_store_history_bytes) / pabal_store_budget_bytes) > 0.65
       for: 30m
       labels: {severity: warning}
       annotations:

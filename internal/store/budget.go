@@ -29,6 +29,8 @@ const HoldsBackFrom = 70
 const (
 	intakeOpen, intakeFair   = HoldsBackFrom, 85
 	sendingOpen, sendingFair = 80, 92
+	// From shedding on, finished objects go early.
+	shedding = 65
 	// trickle is what all namespaces together may always write in a window. Sending
 	// is what lets stored objects finish and go, so it must never stop for good.
 	trickle = 4
@@ -147,7 +149,7 @@ func (b *Budget) Excess() map[string]int64 {
 	defer b.mu.Unlock()
 	b.compact()
 	excess := map[string]int64{}
-	if b.total.sum() < b.percent(intakeOpen) {
+	if !b.tight() {
 		return excess
 	}
 	// Deleting only turns live bytes into history, so the aim is set on live bytes:
@@ -160,6 +162,17 @@ func (b *Budget) Excess() map[string]int64 {
 	}
 	return excess
 }
+
+// Tight reports whether finished objects may be going before their TTL.
+func (b *Budget) Tight() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.compact()
+	return b.tight()
+}
+
+// tight comes before intake stops, or refusals alone would hold the store just short of making room.
+func (b *Budget) tight() bool { return b.total.sum()+b.reserved >= b.percent(shedding) }
 
 // Usage returns the limit, and what is spent of it.
 func (b *Budget) Usage() (limit int64, spent Usage) {

@@ -97,11 +97,18 @@ var _ = Describe("a budget of 1,000 bytes", func() {
 		Expect(budget.LetsSend("a")).To(BeTrue())
 	})
 
+	It("makes room as soon as intake has stopped for what is queued", func() {
+		budget.Replace("bulk", 0, 400)
+		budget.Reserve("bulk", 300)
+		Expect(budget.Admits("bulk", normal)).To(BeFalse())
+		Expect(budget.Excess()).To(HaveKey("bulk"))
+	})
+
 	It("asks only those who hold much to make room, and only when it is needed", func() {
-		budget.Replace("large", 0, 600)
+		budget.Replace("large", 0, 590)
 		budget.Replace("small", 0, 50)
 		Expect(budget.Excess()).To(BeEmpty())
-		budget.Replace("large", 0, 100)
+		budget.Replace("large", 0, 110)
 		Expect(budget.Excess()).To(Equal(map[string]int64{"large": 700 - 116}))
 	})
 })

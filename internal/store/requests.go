@@ -148,9 +148,3 @@ func (s *Store) patch(ctx context.Context, key Key, patchType types.PatchType, p
 		SetHeader("Accept", metadataOnly).Body([]byte(patch)).Do(ctx).Error()
 	return goneIfNotFound(err, key)
 }
-
-// Tight reports whether finished objects may be going before their TTL.
-func (b *Budget) Tight() bool {
-	_, spent := b.Usage()
-	return spent.sum() >= b.percent(intakeOpen)
-}

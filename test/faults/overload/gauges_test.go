@@ -92,7 +92,7 @@ func (g *gauges) enough(probes int) bool {
 		return g.last().at >= *duration
 	}
 	// The first 429 may be for a backlog. Only once that is sent is the store full enough for early deletion.
-	const tight = 0.7
+	const tight = 0.65
 	return g.last().at > 2*patience || (probes == shortProbes && g.last().values[charged] >= tight*g.budget)
 }
 
