@@ -74,12 +74,13 @@ func (m *Member) Run(ctx context.Context, worker Worker) {
 		m.report.Leaving = ctx.Err() != nil
 		err := m.round(calls)
 		wake, pause := m.wake, lookEvery
-		if err != nil {
+		switch {
+		case err != nil:
 			m.Log.Error(err, "Could not keep the replicas' Leases; will try again")
 			wake, pause = nil, min(m.RetryPeriod(), time.Second)
-		} else if m.handingOver() {
+		case m.handingOver():
 			pause = hurriedLook
-		} else if m.alone {
+		case m.alone:
 			pause = max(lookEvery, m.RetryPeriod()/2) // Nobody waits for its news, and a newcomer wakes it.
 		}
 		select {
