@@ -106,7 +106,7 @@ func (p *pass) packLot(l lot, sends []*send) error {
 		defaults.Priority = v1alpha1.PriorityCritical
 	}
 
-	// A page that only just passes the usual size stays one batch, since each costs five writes.
+	// A page that only just passes the usual size stays one batch, since each costs four writes.
 	packer := content.NewPacker[*send](content.PackedTarget * 3 / 2)
 	cut := func() {
 		packed, sends := packer.Cut()
