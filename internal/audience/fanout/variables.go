@@ -104,7 +104,7 @@ func variablesOf(events []*event, usesDigest bool) fields {
 
 // withSubscriber adds what a template reads of the person. The rest would be stored again with each write of the batch.
 func (f fields) withSubscriber(s *v1alpha1.Subscriber, usage *templates.Usage) *v1alpha1.Values {
-	if !usage.Subscriber {
+	if !usage.NeedsSubscriber() {
 		return f.values()
 	}
 	read := func(field, value string) string {

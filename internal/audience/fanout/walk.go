@@ -159,7 +159,7 @@ func (k *kind) needs() (parts directory.Parts) {
 	if k.usage.Serves(v1alpha1.ChannelPush) || k.usage.Serves(v1alpha1.ChannelWebPush) {
 		parts |= directory.WithDevices
 	}
-	if k.usage.Subscriber {
+	if k.usage.ReadsSubscriber("attributes") {
 		parts |= directory.WithAttributes
 	}
 	return parts

@@ -29,6 +29,22 @@ var (
 	koreanWeekdays = [...]string{"일", "월", "화", "수", "목", "금", "토"}
 )
 
+// dating remembers how a time is written, unless it is the present.
+func dating() filter {
+	afresh := onText(1, 2, date)
+	f := remembered(afresh)
+	recall := f.apply
+	f.apply = func(c call) (value, error) {
+		if text, isText := c.input.(string); isText && isPresent(strings.TrimSpace(text)) {
+			return afresh.apply(c)
+		}
+		return recall(c)
+	}
+	return f
+}
+
+func isPresent(text string) bool { return text == "now" || text == "today" }
+
 // date formats a time in the zone that its second argument names. Without one,
 // a time stays at the offset that it was written with, or else in UTC.
 func date(c call, text string) (value, error) {
@@ -75,7 +91,7 @@ func loadZone(name string) (*time.Location, error) {
 
 // parseTime reads a time that has no offset as the time on the clocks of zone.
 func parseTime(text string, zone *time.Location) (time.Time, error) {
-	if text == "now" || text == "today" {
+	if isPresent(text) {
 		return time.Now().In(zone), nil
 	}
 	for _, layout := range timeLayouts {

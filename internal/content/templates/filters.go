@@ -2,10 +2,8 @@ package templates
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
-	"strings"
 
 	liquidfilters "github.com/osteele/liquid/filters"
 	"github.com/osteele/liquid/values"
@@ -21,7 +19,7 @@ type filter struct {
 	apply   func(call) (value, error)
 }
 
-// call is one use of a filter. Named arguments come last, as one object.
+// call is one use of a filter. Named arguments come last, as one object. args is valid only during the call.
 type call struct {
 	*renderer
 	input value
@@ -44,22 +42,11 @@ func (c call) named(name string) value {
 
 var filters = func() map[string]filter {
 	all := map[string]filter{}
-	for _, some := range []map[string]filter{operators, textFilters, listFilters, numberFilters, localeFilters} {
+	for _, some := range []map[string]filter{textFilters, listFilters, numberFilters, localeFilters} {
 		maps.Copy(all, some)
 	}
 	return all
 }()
-
-// bind returns the function that the library calls, which charges r for the work.
-func (f filter) bind(r *renderer, name string) func(value, ...value) (value, error) {
-	return func(input value, args ...value) (value, error) {
-		result, err := f.run(call{r, input, args})
-		if err != nil && !strings.HasPrefix(name, "_") {
-			err = fmt.Errorf("filter %s: %w", name, err)
-		}
-		return result, err
-	}
-}
 
 func (f filter) run(c call) (value, error) {
 	if len(c.args) < f.minArgs || len(c.args) > f.maxArgs {

@@ -11,10 +11,10 @@ import (
 
 // localeFilters write in the language of the variant.
 var localeFilters = map[string]filter{
-	"money":     {minArgs: 1, maxArgs: 1, apply: onNumber(1, money).apply},
-	"number":    onNumber(1, groupedNumber),
+	"money":     remembered(filter{minArgs: 1, maxArgs: 1, apply: onNumber(1, money).apply}),
+	"number":    remembered(onNumber(1, groupedNumber)),
 	"pluralize": {minArgs: 2, maxArgs: 3, apply: onNumber(3, pluralize).apply},
-	"date":      onText(1, 2, date),
+	"date":      dating(),
 	"josa":      onText(1, 1, josa),
 }
 

@@ -38,7 +38,7 @@ func calculate(operate operation, a, b value) (value, error) {
 }
 
 func arithmetic(operate operation) filter {
-	return filter{minArgs: 1, maxArgs: 1, apply: func(c call) (value, error) { return calculate(operate, c.input, c.args[0]) }}
+	return remembered(filter{minArgs: 1, maxArgs: 1, apply: func(c call) (value, error) { return calculate(operate, c.input, c.args[0]) }})
 }
 
 // modulo takes the sign of the divisor, as in Liquid.

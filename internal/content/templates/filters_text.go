@@ -54,7 +54,7 @@ func onText(minArgs, maxArgs int, apply func(call, string) (value, error)) filte
 }
 
 func standardText(name string, minArgs, maxArgs int) filter {
-	return onText(minArgs, maxArgs, func(c call, text string) (value, error) { return callStandard(name, text, c.args) })
+	return remembered(onText(minArgs, maxArgs, func(c call, text string) (value, error) { return callStandard(name, text, c.args) }))
 }
 
 // replace pays for its result first, since that can be the square of its input.

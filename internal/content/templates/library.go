@@ -1,9 +1,8 @@
 // Package templates compiles MessageTemplates and renders them for each recipient.
 //
-// The Liquid library parses templates, evaluates their expressions and supplies
-// the plain filters. This package walks the parsed tree itself, because it has
-// to count the work, and to remember which text is the author's and which is a
-// value until it knows where that text lands.
+// The Liquid library parses templates and supplies the plain filters. This package
+// runs them itself, because it has to count the work, and to remember which text is
+// the author's and which is a value until it knows where that text lands.
 package templates
 
 import (

@@ -3,6 +3,7 @@ package templates_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -86,6 +87,16 @@ var _ = Describe("Library", func() {
 			Expect(render("", values(`{"이름": null}`))).Error().To(MatchError(`MessageTemplate "order" needs the variable "이름", which is missing.`))
 			Expect(render("", values(`{"이름": "", "order": {}}`))).Error().To(MatchError(ContainSubstring(`"order.id"`)))
 			Expect(render("", values(`{"이름": "", "order": {"id": 0}}`))).To(HaveField("Body", "text"))
+		})
+
+		It("shows a recipient nothing of the one before, whether or not that could be read", func() {
+			const source = `{{ a | json }}|{{ b.c | json }}`
+			wide := `{"a": [` + strings.Repeat(`{"s3cret": 1},`, 40) + `1], "b": {"c": {"s3cret": 1}}}`
+			for _, before := range []string{wide, strings.TrimSuffix(wide, "}")} {
+				_, _ = body(source, before)
+				Expect(body(source, `{"a": [{}, {"n": 1}], "b": {}}`)).To(Equal(`[{},{"n":1}]|null`))
+				Expect(body(source, ``)).To(Equal(`null|null`))
+			}
 		})
 
 		It("keeps concurrent recipients apart", func() {

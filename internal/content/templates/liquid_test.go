@@ -27,6 +27,9 @@ var _ = Describe("Liquid", func() {
 		Entry(nil, `{% for i in a %}x{% else %}none{% endfor %}`, ``, "none"),
 		Entry(nil, `{% for p in o %}{{ p[0] }}={{ p.last }} {% endfor %}`, `{"o": {"b": 2, "a": 1}}`, "a=1 b=2 "),
 		Entry(nil, `{% case n %}{% when 1, 2 %}few{% when 3 or 4 %}more{% else %}many{% endcase %}`, `{"n": "4"}`, "more"),
+		Entry(nil, `{% case false %}{% when (a and 1) %}no{% endcase %}`, `{"a": ""}`, "no"),
+		Entry(nil, `{% capture c %}ab{% endcapture %}{{ c.first | default: "none" }} {{ o.first }}`, `{"o": {"first": 1}}`, "none 1"),
+		Entry(nil, `{{ a | plus: (b | times: (c | minus: 1)) | append: "!" }}`, `{"a": 1, "b": 2, "c": 4}`, "7!"),
 		Entry(nil, `{% unless a %}no{% else %}yes{% endunless %}`, ``, "no"),
 		Entry(nil, `{{ a[i] }} {{ a[-1].size }} {{ o["x y"] }} {{ o.size }}`, `{"a": [1, "two"], "i": "0", "o": {"x y": 3, "size": "XL"}}`, "1 3 3 XL"),
 	)
@@ -63,6 +66,26 @@ var _ = Describe("Liquid", func() {
 		Entry(nil, `{{ 1.005 | round: 2 }} {{ 1250 | round: -2 }} {{ 0.001 | ceil }} {{ -0.001 | floor }} {{ -0.2 | round }}`, ``, "1.01 1300 1 -1 0"),
 		Entry(nil, `{{ -3 | abs }} {{ "3" | at_least: 5 }} {{ 3 | at_most: 5 }}`, ``, "3 5 3"),
 	)
+
+	DescribeTable("tells apart uses of a filter that differ in one thing", renders(body), bySource,
+		Entry(nil, `{{ 7 | plus: 2 }} {{ 7 | minus: 2 }} {{ 7 | plus: 3 }} {{ 8 | plus: 2 }} {{ 7 | plus: 2 }}`, ``, "9 5 10 10 9"),
+		Entry(nil, `{{ a | truncate: 4 }} {{ a | truncate: 4, none }} {{ a | truncate: 4, "!" }}`, `{"a": "abcdef"}`, "a... abcd abc!"),
+	)
+
+	It("writes one amount in each variant's own way, and the present anew each time", func() {
+		const source = `{{ 1234.5 | money: "EUR" }}`
+		Expect(renderIn("de", v1alpha1.Content{Body: source}, "")).To(HaveField("Body", "1.234,50 €"))
+		Expect(renderIn("en", v1alpha1.Content{Body: source}, "")).To(HaveField("Body", "€1,234.50"))
+
+		library := templates.NewLibrary()
+		library.Put(namespace, "clock", spec(email("en", v1alpha1.Content{Body: `{{ " now" | date: "%s%L" }}`})))
+		shown := map[string]bool{}
+		Eventually(func() (map[string]bool, error) {
+			text, err := library.Render(namespace, "clock", v1alpha1.ChannelEmail, "en")
+			shown[text.Body] = true
+			return shown, err
+		}, "10s").Should(HaveLen(5))
+	})
 
 	It("calculates with integers as math/big does", func() {
 		random := rand.New(rand.NewPCG(uint64(GinkgoRandomSeed()), 0))

@@ -18,7 +18,12 @@ const loopVariable = "forloop"
 
 // loop is a compiled for tag.
 type loop struct {
-	expressions.Loop
+	variable   string
+	collection expression
+	// offset and limit are nil unless they are given.
+	offset, limit *expression
+	reversed      bool
+
 	body      block
 	whenEmpty func(*renderer, value) error
 }
@@ -31,11 +36,10 @@ func (c *compiler) jump(signal error) (action, error) {
 }
 
 func (c *compiler) loop(tag *parser.ASTBlock) (action, error) {
-	parsed, cost, err := c.statement(expressions.LoopStatementSelector, tag.Args, forValue)
+	l, err := c.loopHead(tag.Args)
 	if err != nil {
 		return nil, err
 	}
-	l := &loop{Loop: parsed.Loop}
 	c.loopDepth++
 	l.body, err = c.block(tag.Body)
 	c.loopDepth--
@@ -44,7 +48,29 @@ func (c *compiler) loop(tag *parser.ASTBlock) (action, error) {
 	}
 	// The only clause that the parser allows here is else, which has no test.
 	l.whenEmpty, err = c.branches(tag.Clauses, nil)
-	return expression{l.Expr, cost}.then(l.run), err
+	return l.collection.then(l.run), err
+}
+
+func (c *compiler) loopHead(source string) (*loop, error) {
+	in, err := c.read(expressions.LoopStatementSelector, source, forValue)
+	if err != nil {
+		return nil, err
+	}
+	l := &loop{variable: in.name()}
+	in.expect("in")
+	l.collection = in.costed(in.filtered)
+	for {
+		switch {
+		case in.accept("reversed"):
+			l.reversed = true
+		case in.accept("offset:"):
+			l.offset = new(in.costed(in.operand))
+		case in.accept("limit:"):
+			l.limit = new(in.costed(in.operand))
+		default:
+			return l, in.end()
+		}
+	}
 }
 
 func (l *loop) run(r *renderer, collection value) error {
@@ -55,8 +81,8 @@ func (l *loop) run(r *renderer, collection value) error {
 	if len(items) == 0 {
 		return l.whenEmpty(r, nil)
 	}
-	outerItem, outerLoop := r.bindings[l.Variable], r.bindings[loopVariable]
-	defer func() { r.bindings[l.Variable], r.bindings[loopVariable] = outerItem, outerLoop }()
+	outerItem, outerLoop := r.bindings[l.variable], r.bindings[loopVariable]
+	defer func() { r.bindings[l.variable], r.bindings[loopVariable] = outerItem, outerLoop }()
 
 	position := object{"length": len(items), "parentloop": outerLoop}
 	for i, item := range items {
@@ -66,7 +92,7 @@ func (l *loop) run(r *renderer, collection value) error {
 		left := len(items) - i
 		position["index"], position["index0"], position["first"] = i+1, i, i == 0
 		position["rindex"], position["rindex0"], position["last"] = left, left-1, left == 1
-		r.bindings[l.Variable], r.bindings[loopVariable] = item, position
+		r.bindings[l.variable], r.bindings[loopVariable] = item, position
 		switch err := l.body.run(r); {
 		case errors.Is(err, errBreak):
 			return nil
@@ -88,17 +114,17 @@ func (l *loop) items(r *renderer, collection value) (list, error) {
 	if fields, isObject := collection.(object); isObject {
 		items = pairsOf(fields)
 	}
-	offset, err := countOr(r, l.Offset, 0)
+	offset, err := countOr(r, l.offset, 0)
 	if err != nil {
 		return nil, err
 	}
 	items = items[min(offset, len(items)):]
-	limit, err := countOr(r, l.Limit, len(items))
+	limit, err := countOr(r, l.limit, len(items))
 	if err != nil {
 		return nil, err
 	}
 	items = items[:min(limit, len(items))]
-	if !l.Reversed {
+	if !l.reversed {
 		return items, nil
 	}
 	items = slices.Clone(items)
@@ -106,11 +132,11 @@ func (l *loop) items(r *renderer, collection value) (list, error) {
 	return items, r.spendBytes(itemBytes * len(items))
 }
 
-func countOr(r *renderer, modifier expressions.Expression, fallback int) (int, error) {
+func countOr(r *renderer, modifier *expression, fallback int) (int, error) {
 	if modifier == nil {
 		return fallback, nil
 	}
-	v, err := expression{modifier, 1}.evaluate(r)
+	v, err := modifier.evaluate(r)
 	if v == nil || err != nil {
 		return fallback, err
 	}

@@ -9,24 +9,23 @@ import (
 	"unicode/utf8"
 )
 
-// operators are the filters that the rewriter calls. A template cannot name them.
+// operators are written between their two operands.
 var operators = map[string]filter{
-	"_equal":    binary(equal),
-	"_unequal":  binary(unequal),
-	"_contains": binary(contains),
-	"_less":     ordering(func(order int) bool { return order < 0 }),
-	"_at_most":  ordering(func(order int) bool { return order <= 0 }),
-	"_greater":  ordering(func(order int) bool { return order > 0 }),
-	"_at_least": ordering(func(order int) bool { return order >= 0 }),
-	"_range":    {minArgs: 1, maxArgs: 1, apply: makeRange},
-	"_item":     {minArgs: 1, maxArgs: 1, shallow: true, apply: item},
-	"_size":     {shallow: true, apply: sizeProperty},
-	"_true":     {shallow: true, apply: func(c call) (value, error) { return c.isTrue(c.input) }},
-	"_own":      {apply: func(c call) (value, error) { return passage{{c.input.(string), fromAuthor}}, nil }},
-	"_decimal":  {apply: func(c call) (value, error) { return json.Number(c.input.(string)), nil }},
-	"_empty":    {apply: func(call) (value, error) { return emptiness{}, nil }},
-	"_blank":    {apply: func(call) (value, error) { return emptiness{ignoresSpace: true}, nil }},
+	"==":       binary(equal),
+	"!=":       binary(unequal),
+	"contains": binary(contains),
+	"<":        ordering(func(order int) bool { return order < 0 }),
+	"<=":       ordering(func(order int) bool { return order <= 0 }),
+	">":        ordering(func(order int) bool { return order > 0 }),
+	">=":       ordering(func(order int) bool { return order >= 0 }),
 }
+
+// These are (a..b), a[b] and a.size.
+var (
+	rangeOperator = filter{minArgs: 1, maxArgs: 1, apply: makeRange}
+	itemOperator  = filter{minArgs: 1, maxArgs: 1, shallow: true, apply: item}
+	sizeOperator  = filter{shallow: true, apply: sizeProperty}
+)
 
 func binary(operator func(a, b value) (bool, error)) filter {
 	return filter{minArgs: 1, maxArgs: 1, apply: func(c call) (value, error) { return operator(c.input, c.args[0]) }}

@@ -3,43 +3,34 @@ package templates
 import (
 	"sync"
 
-	"github.com/osteele/liquid/expressions"
 	"github.com/osteele/tuesday"
 )
 
-// renderer is the state of one Render. Renderers are pooled, because each has
-// its own set of filters, bound to its budget.
+// renderer is the state of one Render. Renderers are pooled.
 type renderer struct {
 	budget
 	variables variables
 
-	context  expressions.Context
 	bindings object
 	cycles   map[string]int
 	field    *field
 	out      passage
 	scratch  []byte
+	// arguments holds those of the filters that are being applied.
+	arguments list
 
-	// These are worked out from the author's text, and serve the next recipient too.
+	// These serve the next recipient too.
 	stretches     map[string]stretch
+	results       map[use]value
 	dateFormat    string
 	dateFormatter *tuesday.Formatter
 }
 
-var renderers sync.Pool
+var renderers = sync.Pool{New: func() any {
+	return &renderer{bindings: object{}, cycles: map[string]int{}, stretches: map[string]stretch{}, results: map[use]value{}}
+}}
 
-func acquireRenderer() *renderer {
-	if r, ok := renderers.Get().(*renderer); ok {
-		return r
-	}
-	r := &renderer{bindings: object{}, cycles: map[string]int{}, stretches: map[string]stretch{}}
-	config := expressions.NewConfig()
-	for name, f := range filters {
-		config.AddFilter(name, f.bind(r, name))
-	}
-	r.context = expressions.NewContext(r.bindings, config)
-	return r
-}
+func acquireRenderer() *renderer { return renderers.Get().(*renderer) }
 
 func (r *renderer) release() {
 	// A renderer that one huge message has grown is not worth keeping.
@@ -52,7 +43,7 @@ func (r *renderer) release() {
 // run executes a field with fresh variables, and a layout with its content too.
 // The result is valid until the next run.
 func (r *renderer) run(f *field, content passage) (passage, error) {
-	r.field, r.out = f, r.out[:0]
+	r.field, r.out, r.arguments = f, r.out[:0], r.arguments[:0]
 	clear(r.bindings)
 	clear(r.cycles)
 	for _, name := range f.program.names {

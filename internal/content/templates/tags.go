@@ -42,17 +42,18 @@ func (c *compiler) blockTag(tag *parser.ASTBlock) (action, error) {
 func unsupportedTag(name string) error { return fmt.Errorf("the tag %q is not supported", name) }
 
 func (c *compiler) assign(source string) (action, error) {
-	parsed, cost, err := c.statement(expressions.AssignStatementSelector, source, forText)
+	in, err := c.read(expressions.AssignStatementSelector, source, forText)
 	if err != nil {
 		return nil, err
 	}
-	if len(parsed.Path) != 1 {
+	name := in.name()
+	if !in.accept("=") {
 		return nil, errors.New("assign needs a plain name")
 	}
-	return expression{parsed.ValueFn, cost}.then(func(r *renderer, v value) error {
-		r.bindings[parsed.Path[0]] = v
+	return in.costed(in.condition).then(func(r *renderer, v value) error {
+		r.bindings[name] = v
 		return nil
-	}), nil
+	}), in.end()
 }
 
 func (c *compiler) capture(tag *parser.ASTBlock) (action, error) {
@@ -159,13 +160,17 @@ func (c *compiler) choice(tag *parser.ASTBlock) (action, error) {
 }
 
 func (c *compiler) when(clause *parser.ASTBlock) (test, error) {
-	parsed, cost, err := c.statement(expressions.WhenStatementSelector, clause.Args, forOptions)
+	in, err := c.read(expressions.WhenStatementSelector, clause.Args, forValue)
 	if err != nil {
 		return nil, err
 	}
+	var options []expression
+	for more := true; more; more = in.accept(",") || in.accept("or") {
+		options = append(options, in.costed(in.operand))
+	}
 	return func(r *renderer, subject value) (bool, error) {
-		for _, option := range parsed.Exprs {
-			v, err := expression{option, 1 + cost/len(parsed.Exprs)}.evaluate(r)
+		for _, option := range options {
+			v, err := option.evaluate(r)
 			if err != nil {
 				return false, err
 			}
@@ -177,5 +182,5 @@ func (c *compiler) when(clause *parser.ASTBlock) (test, error) {
 			}
 		}
 		return false, nil
-	}, nil
+	}, in.end()
 }

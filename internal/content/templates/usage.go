@@ -10,14 +10,17 @@ import (
 
 // Usage says what a template has and reads, so that nobody gathers what it would never show.
 type Usage struct {
-	// Digest and Subscriber are true if any variant may read the variable of that name.
-	Digest, Subscriber bool
+	// Digest is true if any variant may read the variable digest.
+	Digest bool
 
 	// digestChannels are those of the channels that read digest in every language.
 	channels, digestChannels []v1alpha1.Channel
 	// subscriberFields has "" if the subscriber is used other than by naming a field.
 	subscriberFields []string
 }
+
+// NeedsSubscriber reports whether the template may read the variable subscriber at all.
+func (u *Usage) NeedsSubscriber() bool { return len(u.subscriberFields) > 0 }
 
 // ReadsSubscriber reports whether the template may read a field of the variable subscriber.
 func (u *Usage) ReadsSubscriber(field string) bool {
@@ -66,5 +69,5 @@ func (l *Library) Usage(namespace, name string) (usage Usage, err error) {
 
 func (u *Usage) note(names, subscriberFields []string) {
 	u.subscriberFields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(u.subscriberFields, subscriberFields))))
-	u.Digest, u.Subscriber = u.Digest || slices.Contains(names, "digest"), len(u.subscriberFields) > 0
+	u.Digest = u.Digest || slices.Contains(names, "digest")
 }

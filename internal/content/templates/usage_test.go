@@ -13,7 +13,7 @@ var _ = DescribeTable("What a template may read of a subscriber", func(body stri
 	library.Put("team", "t", &v1alpha1.MessageTemplateSpec{Variants: []v1alpha1.TemplateVariant{{Channel: "sms", Content: v1alpha1.Content{Body: body}}}})
 	usage, err := library.Usage("team", "t")
 	Expect(err).NotTo(HaveOccurred())
-	Expect([]bool{usage.Subscriber, usage.ReadsSubscriber("attributes"), usage.ReadsSubscriber("email")}).To(Equal([]bool{attributes || email, attributes, email}))
+	Expect([]bool{usage.NeedsSubscriber(), usage.ReadsSubscriber("attributes"), usage.ReadsSubscriber("email")}).To(Equal([]bool{attributes || email, attributes, email}))
 },
 	Entry("nothing, for the word alone", "Dear subscriber", false, false),
 	Entry("the field that it names", "{{ subscriber.attributes.name }}", true, false),

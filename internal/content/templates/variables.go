@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/unicode/norm"
@@ -15,56 +14,80 @@ import (
 )
 
 // variables is a message's layers of variables. Later layers win.
-type variables []layer
+type variables []*layer
 
 // layer keeps its JSON, so that a batch's defaults are decoded once and not for
-// every entry. Nothing changes a decoded value.
+// every entry. Nothing changes a decoded value until the layer takes other JSON.
 type layer struct {
 	raw    []byte
 	values object
+
+	source  bytes.Buffer
+	decoder jsontext.Decoder
+	// spare objects are filled again for the next entry. The first used of them are in values.
+	spare []object
+	used  int
 }
 
+// Only a few small objects are worth keeping.
+const mostSpare, largestSpare = 32, 16
+
 func (vs *variables) load(sources []*v1alpha1.Values) error {
-	*vs = slices.Grow((*vs)[:0], len(sources))[:len(sources)]
-	for i, source := range sources {
+	for len(*vs) < len(sources) {
+		*vs = append(*vs, &layer{})
+	}
+	for i, l := range *vs {
 		var raw []byte
-		if source != nil {
-			raw = source.Raw
+		if i < len(sources) && sources[i] != nil {
+			raw = sources[i].Raw
 		}
-		if l := &(*vs)[i]; !bytes.Equal(l.raw, raw) {
-			values, err := decodeLayer(raw)
-			if err != nil {
-				return err
-			}
-			l.raw, l.values = append(l.raw[:0], raw...), values
+		if bytes.Equal(l.raw, raw) {
+			continue
+		}
+		if err := l.decode(raw); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func decodeLayer(raw []byte) (object, error) {
+func (l *layer) decode(raw []byte) error {
+	l.raw, l.values, l.used = l.raw[:0], nil, 0
 	if len(raw) == 0 {
-		return nil, nil
+		return nil
 	}
 	if len(raw) > maxVariablesBytes {
-		return nil, fmt.Errorf("the variables are past the limit of %d MiB", maxVariablesBytes>>20)
+		return fmt.Errorf("the variables are past the limit of %d MiB", maxVariablesBytes>>20)
 	}
-	decoder := decoders.Get().(*jsontext.Decoder)
-	defer decoders.Put(decoder)
-	decoder.Reset(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	decoded, err := decodeValue(decoder)
+	l.source = *bytes.NewBuffer(raw)
+	l.decoder.Reset(&l.source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoded, err := l.decodeValue()
 	values, isObject := decoded.(object)
 	if err != nil || !isObject {
 		// The decoder's own error may quote a value.
-		return nil, errors.New("the variables are not a JSON object")
+		return errors.New("the variables are not a JSON object")
 	}
-	return values, nil
+	l.raw, l.values = append(l.raw, raw...), values
+	return nil
 }
 
-var decoders = sync.Pool{New: func() any { return &jsontext.Decoder{} }}
+func (l *layer) newObject() object {
+	if l.used == mostSpare {
+		return object{}
+	}
+	if l.used == len(l.spare) {
+		l.spare = append(l.spare, object{})
+	} else if len(l.spare[l.used]) > largestSpare {
+		l.spare[l.used] = object{}
+	}
+	l.used++
+	clear(l.spare[l.used-1])
+	return l.spare[l.used-1]
+}
 
 // decodeValue gives numbers their types, and composes the Hangul in names.
-func decodeValue(decoder *jsontext.Decoder) (value, error) {
+func (l *layer) decodeValue() (value, error) {
+	decoder := &l.decoder
 	token, err := decoder.ReadToken()
 	switch token.Kind() {
 	case '"':
@@ -77,16 +100,16 @@ func decodeValue(decoder *jsontext.Decoder) (value, error) {
 		items := list{}
 		for err == nil && decoder.PeekKind() != ']' {
 			var item value
-			item, err = decodeValue(decoder)
+			item, err = l.decodeValue()
 			items = append(items, item)
 		}
 		return items, closeValue(decoder, err)
 	case '{':
-		members := object{}
+		members := l.newObject()
 		for err == nil && decoder.PeekKind() != '}' {
 			if token, err = decoder.ReadToken(); err == nil {
 				name := norm.NFC.String(token.String())
-				members[name], err = decodeValue(decoder)
+				members[name], err = l.decodeValue()
 			}
 		}
 		return members, closeValue(decoder, err)
