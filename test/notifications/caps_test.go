@@ -2,6 +2,7 @@ package notifications_test
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -73,6 +74,21 @@ var _ = Describe("With two replicas, a cap", Ordered, ContinueOnFailure, func() 
 			return t.bodies(), err
 		}).Should(Equal([]string{"free", "1", "7"}))
 		Expect(t.Arrivals()[2].At).To(BeTemporally(">=", began.Add(6*time.Second)))
+	})
+
+	It("lets types take turns, so that one which keeps it full does not shut out another", func() {
+		const flood = 12
+		for _, name := range []string{"alert", "receipt"} {
+			t.Add("MessageTemplate", name, fmt.Sprintf("variants: [{channel: email, subject: News, body: %s}]", name))
+			t.Add("NotificationType", name, "template: "+name+", channels: [email], caps: [{channel: email, limit: 1, per: 2s}]")
+		}
+		for range flood {
+			t.notify("type: alert, to: {subscribers: [ann]}")
+		}
+		Eventually(t.bodies).ShouldNot(BeEmpty())
+		t.notify("type: receipt, to: {subscribers: [ann]}")
+		Eventually(t.bodies).Should(ContainElement("receipt"))
+		Expect(slices.Index(t.bodies(), "receipt")).To(BeNumerically("<", flood))
 	})
 
 	It("is twenty pushes an hour by default", func() {

@@ -35,7 +35,12 @@ type debit struct {
 	// overflowing is true while something may be waiting for room.
 	overflowing bool
 	changed     bool
+	// served is the type that took a place in this pass.
+	served string
 }
+
+// giveWay outlasts the pause between two looks at what is due.
+const giveWay = 2 * releaseEvery
 
 // roomAt is when every cap allows one more, or zero if they do now. What is new
 // queues behind the overflow, which would otherwise lose every free place to it.
@@ -119,7 +124,7 @@ func (all debits) of(subscriber string, channel v1alpha1.Channel) *debit {
 }
 
 // charge notes a message, and forgets those that no cap looks back to.
-func (all debits) charge(subscriber string, channel v1alpha1.Channel, now time.Time) {
+func (all debits) charge(subscriber string, channel v1alpha1.Channel, typeName string, now time.Time) {
 	widest, capped := all.widest[channel]
 	if !capped {
 		return
@@ -129,16 +134,23 @@ func (all debits) charge(subscriber string, channel v1alpha1.Channel, now time.T
 		d = &debit{}
 		all.byKey[debitKey{subscriber, channel}] = d
 	}
-	d.times, d.changed = append(d.times, now.UnixMilli()), true
+	d.times, d.served, d.changed = append(d.times, now.UnixMilli()), typeName, true
 	slices.Sort(d.times) // Another replica's clock may be ahead.
 	tooOld, _ := slices.BinarySearch(d.times, now.Add(-widest.Per.Or(0)).UnixMilli())
 	d.times = d.times[max(tooOld, len(d.times)-int(widest.Limit)):]
 }
 
-func (all debits) overflow(subscriber string, channel v1alpha1.Channel) {
-	if d := all.of(subscriber, channel); !d.overflowing {
+// overflow notes that an offer waits for room, and returns how much later than that it comes back.
+// What is new, or of the type that has just had a place, leaves the next to the types that have waited for one.
+func (all debits) overflow(o *offer, channel v1alpha1.Channel) (delay time.Duration) {
+	d := all.of(o.subscriber, channel)
+	if d.served == o.kind.name || (o.released == "" && d.overflowing) {
+		delay = giveWay
+	}
+	if !d.overflowing {
 		d.overflowing, d.changed = true, true
 	}
+	return delay
 }
 
 func (all debits) queueSave(statements *pgx.Batch, namespace uuid.UUID) {

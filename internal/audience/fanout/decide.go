@@ -143,13 +143,13 @@ func (p *pass) decideAll(ctx context.Context) (err error) {
 func (p *pass) carryOut(o *offer, choice rules.Choice, d decision) {
 	switch {
 	case d.Reason == "":
-		p.debits.charge(o.subscriber, choice.Channel, p.now)
+		p.debits.charge(o.subscriber, choice.Channel, o.kind.name, p.now)
 		for _, address := range d.addresses {
 			p.sends = append(p.sends, send{offer: o, Choice: choice, address: address})
 		}
 	case !d.until.IsZero():
 		if d.Reason == v1alpha1.ReasonCapped {
-			p.debits.overflow(o.subscriber, choice.Channel)
+			d.until = d.until.Add(p.debits.overflow(o, choice.Channel))
 		}
 		for _, e := range o.events {
 			p.hold(hold{event: e.uid, subscriber: o.subscriber, channel: choice.Channel, grouping: o.grouping, dueAt: d.until}, d.cause)

@@ -48,7 +48,7 @@ var _ = Describe("Caps", func() {
 				Expect(at.IsZero()).To(Equal(hasRoom(now)))
 				if at.IsZero() {
 					sent = append(sent, now)
-					all.charge("u", v1alpha1.ChannelSMS, now)
+					all.charge("u", v1alpha1.ChannelSMS, "code", now)
 				} else {
 					Expect([]bool{hasRoom(at.Add(-time.Millisecond)), hasRoom(at)}).To(Equal([]bool{false, true}))
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -91,6 +92,8 @@ func (e *Engine) releaseStreams(ctx context.Context, namespace string, streams [
 		defer e.mu.Unlock()
 		delete(e.releasing, namespace)
 	}()
+	// Of the types that wait for one place under a cap, none is always the first to ask.
+	rand.Shuffle(len(streams), func(i, j int) { streams[i], streams[j] = streams[j], streams[i] })
 	until := time.Now().Add(releaseEvery - awaitSender)
 	for took := true; took && time.Now().Before(until); {
 		took = false
