@@ -57,7 +57,11 @@ func servePush(seen *ledger) *httptest.Server {
 			return
 		}
 		seen.noteNumber(token[len(token)-tokenDigits:])
-		w.Header().Set("Apns-Id", uuid.NewString())
+		id := r.Header.Get("Apns-Id")
+		if id == "" {
+			id = uuid.NewString()
+		}
+		w.Header().Set("Apns-Id", id)
 	})
 	server := httptest.NewUnstartedServer(mux)
 	server.EnableHTTP2, server.Config.HTTP2 = true, &http.HTTP2Config{MaxConcurrentStreams: 1000}

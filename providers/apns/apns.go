@@ -3,12 +3,14 @@ package apns
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/httpx"
 	"github.com/pabal-dev/pabal/providers/push"
@@ -79,7 +81,11 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	if err != nil {
 		return providers.NotConnected(err)
 	}
-	reply, err := p.Do(ctx, httpx.Request{URL: p.endpoint + "/3/device/" + request.To, Header: p.header(token, headers), Body: body})
+	header := p.header(token, headers)
+	if attempt, err := delivery.ParseReference(request.Reference); err == nil {
+		header["apns-id"] = []string{idOf(attempt)}
+	}
+	reply, err := p.Do(ctx, httpx.Request{URL: p.endpoint + "/3/device/" + request.To, Header: header, Body: body})
 	if err != nil {
 		return httpx.Failed(err)
 	}
@@ -92,6 +98,15 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 		p.tokens.Discard(token)
 	}
 	return result
+}
+
+// idOf names an attempt, and Apple answers with it. The ids of a batch differ only at
+// their end, so they take next to nothing to store, where Apple's own would be random.
+func idOf(attempt delivery.Reference) string {
+	id := attempt.UID
+	binary.BigEndian.PutUint16(id[12:], uint16(attempt.Claim))
+	binary.BigEndian.PutUint16(id[14:], uint16(attempt.Index))
+	return id.String()
 }
 
 // header keeps Apple's names in lower case, as HTTP/2 would make them again.

@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
+	"github.com/pabal-dev/pabal/internal/delivery"
 	"github.com/pabal-dev/pabal/providers"
 	"github.com/pabal-dev/pabal/providers/apns"
 	"github.com/pabal-dev/pabal/providers/apns/apnsfake"
@@ -42,11 +44,17 @@ var _ = Describe("the APNs provider", func() {
 		Expect(rig.Account().Traits.Device).To(Equal(&v1alpha1.Device{Platform: v1alpha1.PlatformAPNs, App: "rider"}))
 	})
 
+	It("names each attempt, in ids that differ only at their end within a batch", func() {
+		attempt := delivery.Reference{UID: uuid.MustParse("0b7c1f0e-58f3-4a5c-9d3e-6f1a2b3c4d5e"), Index: 999, Claim: 2}
+		rig.Request.Reference = attempt.String()
+		Expect(rig.Send().VendorID).To(Equal("0b7c1f0e-58f3-4a5c-9d3e-6f1a000203e7"))
+	})
+
 	It("sends an alert beside the app's data, whose numbers keep every digit", func() {
 		rig.Request.Content = v1alpha1.Content{
 			Subject: "Shipped", Body: "A&B", URL: "shop://orders/1", Data: &v1alpha1.Values{Raw: []byte(`{"order": 123456789012345678901}`)},
 		}
-		Expect(rig.Send().VendorID).To(Equal(apnsfake.MessageID))
+		Expect(rig.Send().Outcome).To(Equal(v1alpha1.OutcomeAccepted))
 		Expect(string(fake.Last().Payload)).To(Equal(
 			`{"aps":{"alert":{"title":"Shipped","body":"A&B"},"sound":"default"},"order":123456789012345678901,"url":"shop://orders/1"}`))
 		Expect(fake.Last().Header).To(SatisfyAll(

@@ -2,16 +2,19 @@
 package apnsfake
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/google/uuid"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/providers"
@@ -24,9 +27,6 @@ const (
 	teamID   = "DEF123GHIJ"
 	keyID    = "ABC123DEFG"
 	bundleID = "com.example.shop"
-
-	// MessageID is the id of every notification that is accepted.
-	MessageID = "eabeae54-14a8-11e5-b60b-1697f925ec7b"
 )
 
 // Fake is APNs on loopback, over TLS and HTTP/2.
@@ -85,12 +85,15 @@ func (f *Fake) authentic(authorization string) bool {
 	return true
 }
 
+var idPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
 func (f *Fake) check(call httpfake.Call) (*conformance.Received, httpfake.Reply) {
 	var payload struct {
 		APS *struct{ Alert struct{ Body string } }
 	}
 	_, tokenErr := hex.DecodeString(call.PathValue("token"))
 	pushType, priority := call.Header.Get("Apns-Push-Type"), call.Header.Get("Apns-Priority")
+	id := cmp.Or(call.Header.Get("Apns-Id"), uuid.NewString())
 	switch {
 	case call.ProtoMajor != 2:
 		return nil, httpfake.Reply{Status: http.StatusHTTPVersionNotSupported}
@@ -106,12 +109,14 @@ func (f *Fake) check(call httpfake.Call) (*conformance.Received, httpfake.Reply)
 		return nil, Error(http.StatusBadRequest, "BadPriority")
 	case len(call.Header.Get("Apns-Collapse-Id")) > 64:
 		return nil, Error(http.StatusBadRequest, "BadCollapseId")
+	case !idPattern.MatchString(id):
+		return nil, Error(http.StatusBadRequest, "BadMessageId")
 	case len(call.Payload) > 4096:
 		return nil, Error(http.StatusRequestEntityTooLarge, "PayloadTooLarge")
 	case json.Unmarshal(call.Payload, &payload) != nil || payload.APS == nil:
 		return nil, Error(http.StatusBadRequest, "PayloadEmpty")
 	}
-	return &conformance.Received{Text: payload.APS.Alert.Body}, httpfake.Reply{Status: http.StatusOK, Header: http.Header{"Apns-Id": {MessageID}}}
+	return &conformance.Received{Text: payload.APS.Alert.Body}, httpfake.Reply{Status: http.StatusOK, Header: http.Header{"Apns-Id": {id}}}
 }
 
 // Configure implements conformance.Fake.
