@@ -11,6 +11,7 @@ import (
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
 	"github.com/pabal-dev/pabal/internal/delivery"
+	"github.com/pabal-dev/pabal/providers/socket"
 )
 
 // Account is a provider as the operator uses it: every call is bounded by the
@@ -48,7 +49,7 @@ func (a *Account) Send(ctx context.Context, request *Request) (result Result) {
 	if begunAt.IsZero() {
 		begunAt = time.Now()
 	}
-	ctx, cancel := context.WithDeadline(ctx, begunAt.Add(a.Config.Timeout()))
+	ctx, cancel := socket.WithDeadline(ctx, begunAt.Add(a.Config.Timeout()))
 	defer cancel()
 	defer func() {
 		// One poison message must not take down the sends that are in flight beside it.

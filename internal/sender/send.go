@@ -115,11 +115,11 @@ func (s *Sender) record(t *ticket, result delivery.Result, now time.Time) {
 	vendor := r.provider.Account.Vendor()
 	vendor.Rivals = r.rivals
 	servedAt := l.servedAt
-	s.settle(t, func(record *delivery.Record, policy *delivery.Policy, now time.Time) {
+	s.settle(t, func(record *delivery.Record, policy delivery.Policy, now time.Time) {
 		if !result.RecipientOnly && record.InFlight() {
 			record.Unblock(servedAt)
 		}
-		record.Learn(policy, t.claim, result, vendor, now)
+		record.Learn(&policy, t.claim, result, vendor, now)
 	})
 	for _, w := range refunds {
 		w.job.object.Submit(store.Change{Urgency: store.Normal, Apply: func(draft *store.Draft) {
@@ -147,15 +147,15 @@ func (s *Sender) release(t *ticket) {
 	if t.run.probe {
 		t.run.lane.circuit.probing = false
 	}
-	s.settle(t, func(record *delivery.Record, policy *delivery.Policy, now time.Time) {
+	s.settle(t, func(record *delivery.Record, policy delivery.Policy, now time.Time) {
 		record.Release(t.claim)
-		record.Review(policy, now)
+		record.Review(&policy, now)
 	})
 }
 
 // settle stores the end of a claim, and only then frees its room in the window.
 // It needs the sender's lock.
-func (s *Sender) settle(t *ticket, apply func(*delivery.Record, *delivery.Policy, time.Time)) {
+func (s *Sender) settle(t *ticket, apply func(*delivery.Record, delivery.Policy, time.Time)) {
 	r, l := t.run, t.run.lane
 	change := store.Change{Urgency: r.urgency()}
 	if r.key.ahead {
@@ -168,8 +168,8 @@ func (s *Sender) settle(t *ticket, apply func(*delivery.Record, *delivery.Policy
 
 	stillOpen := false
 	change.Apply = func(draft *store.Draft) {
-		record, policy := &draft.Records[t.index], draft.Policy(t.index)
-		apply(record, &policy, draft.Now)
+		record := &draft.Records[t.index]
+		apply(record, draft.Policy(t.index), draft.Now)
 		stillOpen = !record.Phase.Finished()
 	}
 	change.Done = func(error) {

@@ -95,9 +95,9 @@ type Request struct {
 	// Method is POST unless set.
 	Method string
 	URL    string
+	// Header and Body are the caller's again once Do has returned.
 	Header http.Header
-	// Body is the caller's again once Do has returned.
-	Body []byte
+	Body   []byte
 }
 
 // Error is a call that got no whole reply. Its text holds no URL.

@@ -21,6 +21,9 @@ import (
 // server refuses the request without reading it.
 const maxDirectBody = 64 << 10
 
+// usualReply sizes the buffer of each connection, of which a slow vendor needs thousands.
+const usualReply = 1 << 10
+
 // origin is a server that speaks HTTP/1.1. A call to it writes and reads in the
 // caller's goroutine, where http.Transport would pass it between three.
 type origin struct {
@@ -94,7 +97,7 @@ func (o *origin) post(ctx context.Context, call *Request, address *url.URL) (*Re
 		c.Drop()
 	}
 	if err != nil {
-		return nil, &Error{Left: written > 0, cause: cmp.Or(ctx.Err(), err)}
+		return nil, &Error{Left: written > 0, cause: cmp.Or(ctx.Err(), c.Overrun(), err)}
 	}
 	return reply, nil
 }
@@ -126,7 +129,7 @@ func (o *origin) connection(ctx context.Context) (*connection, error) {
 		}
 		c.stream = secured
 	}
-	c.in = bufio.NewReader(c.stream)
+	c.in = bufio.NewReaderSize(c.stream, usualReply)
 	return c, nil
 }
 

@@ -32,12 +32,12 @@ func (c *Client) roundTrip(ctx context.Context, call *Request, address *url.URL)
 			}
 		},
 	})
-	// The transport may still be reading the body when the reply has come.
+	// The transport may still be reading the request when the reply has come.
 	request, err := http.NewRequestWithContext(traced, call.Method, call.URL, bytes.NewReader(bytes.Clone(call.Body)))
 	if err != nil {
 		return nil, errInvalidURL
 	}
-	request.Header = call.Header
+	request.Header = call.Header.Clone()
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return nil, &Error{Left: connection.Load() != nil, cause: err}

@@ -29,8 +29,15 @@ func New(conn net.Conn) *Socket { return &Socket{Conn: conn, Quiet: probe(conn)}
 func (s *Socket) Watch(ctx context.Context, readLimit int) (unwatch func() bool) {
 	s.LimitReads(readLimit)
 	s.writeBy, _ = ctx.Deadline()
+	if _, onlyTimed := ctx.(*timed); onlyTimed {
+		_ = s.SetDeadline(s.writeBy) // A closed connection says so at its next use.
+		return stillOpen
+	}
+	_ = s.SetDeadline(time.Time{})
 	return context.AfterFunc(ctx, s.Drop)
 }
+
+func stillOpen() bool { return true }
 
 // LimitReads makes reads fail once that many more bytes have come.
 func (s *Socket) LimitReads(limit int) { s.read, s.readLimit = 0, limit }
@@ -52,12 +59,20 @@ func (s *Socket) Write(data []byte) (int, error) {
 }
 
 func (s *Socket) Read(buffer []byte) (int, error) {
-	if s.read > s.readLimit {
-		return 0, fmt.Errorf("the server's reply is longer than %d bytes", s.readLimit)
+	if err := s.Overrun(); err != nil {
+		return 0, err
 	}
 	n, err := s.Conn.Read(buffer)
 	s.read += n
 	return n, err
+}
+
+// Overrun is the error of a read past the limit, which a parser may hide behind its own about the line that was cut.
+func (s *Socket) Overrun() error {
+	if s.read > s.readLimit {
+		return fmt.Errorf("the server's reply is longer than %d bytes", s.readLimit)
+	}
+	return nil
 }
 
 // Overdue reads the clock: in a process that wakes from a pause, a write can get ahead

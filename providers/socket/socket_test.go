@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"os"
 	"testing"
 	"time"
 
@@ -53,6 +54,29 @@ var _ = Describe("a socket", func() {
 		Expect(io.ReadAll(peer)).To(BeEquivalentTo("in time"))
 	})
 
+	It("cuts an exchange off at its deadline, and gives the next its own", func(ctx context.Context) {
+		timed, cancel := socket.WithDeadline(context.Background(), time.Now().Add(20*time.Millisecond))
+		defer cancel()
+		unwatch := ours.Watch(timed, 1)
+		Expect(ours.Read(make([]byte, 1))).Error().To(MatchError(os.ErrDeadlineExceeded))
+		Expect(timed.Err()).To(MatchError(context.DeadlineExceeded))
+		Expect(timed.Done()).To(BeClosed())
+		unwatch()
+
+		defer ours.Watch(ctx, 1)()
+		Expect(peer.Write([]byte("!"))).To(Equal(1))
+		Expect(ours.Read(make([]byte, 1))).To(Equal(1))
+	}, SpecTimeout(time.Minute))
+
+	It("cuts an exchange off when its caller gives up before the deadline", func(ctx context.Context) {
+		caller, giveUp := context.WithCancel(ctx)
+		timed, cancel := socket.WithDeadline(caller, time.Now().Add(time.Hour))
+		defer cancel()
+		defer ours.Watch(timed, 1)()
+		giveUp()
+		Expect(ours.Read(make([]byte, 1))).Error().To(MatchError(net.ErrClosed))
+	}, SpecTimeout(time.Minute))
+
 	It("is quiet until the peer speaks or closes, and looking takes nothing away", func() {
 		Expect(ours.Quiet()).To(BeTrue())
 		Expect(peer.Write([]byte("!"))).To(Equal(1))
@@ -63,3 +87,21 @@ var _ = Describe("a socket", func() {
 		Eventually(ours.Quiet, time.Minute).Should(BeFalse())
 	})
 })
+
+var _ = DescribeTable("a context with only a deadline ends those that derive from it", func(within time.Duration, cancelled bool, want error) {
+	timed, cancel := socket.WithDeadline(context.Background(), time.Now().Add(within))
+	defer cancel()
+	early, stopEarly := context.WithCancel(timed)
+	defer stopEarly()
+	if cancelled {
+		Expect(timed.Err()).To(Succeed())
+		cancel()
+	}
+	Eventually(early.Done(), time.Minute).Should(BeClosed())
+	late, stopLate := context.WithCancel(timed)
+	defer stopLate()
+	Expect([]error{timed.Err(), early.Err(), late.Err()}).To(HaveEach(MatchError(want)))
+},
+	Entry("in time", 20*time.Millisecond, false, context.DeadlineExceeded),
+	Entry("when it is cancelled", time.Hour, true, context.Canceled),
+)

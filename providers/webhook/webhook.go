@@ -74,27 +74,24 @@ type payload struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
+// post is the room for one request, which the next one uses again.
+type post struct {
+	payload payload
+	header  http.Header
+	body    []byte
+}
+
+var posts = sync.Pool{New: func() any { return &post{header: http.Header{}} }}
+
+var contentType = httpx.JSONHeader()["Content-Type"]
 
 func (p *provider) Send(ctx context.Context, request *providers.Request) providers.Result {
-	room := bodies.Get().(*[]byte)
-	defer bodies.Put(room)
-	body, err := httpx.AppendJSON((*room)[:0], &payload{
-		ID: request.ID, Channel: request.Channel, To: request.To, Attempt: request.Attempt,
-		Content: &request.Content, Email: request.Email, Device: request.Device, ReportURL: request.ReportURL,
-		Headers: email.UnsubscribeHeaders(request),
-	})
-	if *room = body; err != nil {
+	room := posts.Get().(*post)
+	defer posts.Put(room)
+	if err := p.fill(room, request); err != nil {
 		return providers.Refuse(err)
 	}
-	header, err := p.header(request.DedupeKey, body)
-	if err != nil {
-		return providers.Refuse(err)
-	}
-	if request.Traceparent != "" {
-		header["Traceparent"] = []string{request.Traceparent}
-	}
-	reply, err := p.Do(ctx, httpx.Request{URL: string(p.settings.URL), Header: header, Body: body})
+	reply, err := p.Do(ctx, httpx.Request{URL: string(p.settings.URL), Header: room.header, Body: room.body})
 	if err != nil {
 		return httpx.Failed(err)
 	}
@@ -104,19 +101,33 @@ func (p *provider) Send(ctx context.Context, request *providers.Request) provide
 	return providers.Accepted(vendorID(reply.Body), p.settings.Reports)
 }
 
-func (p *provider) header(id string, body []byte) (http.Header, error) {
-	now := time.Now()
-	header := httpx.JSONHeader()
-	header["Webhook-Id"] = []string{id}
+func (p *provider) fill(room *post, request *providers.Request) (err error) {
+	room.payload = payload{
+		ID: request.ID, Channel: request.Channel, To: request.To, Attempt: request.Attempt,
+		Content: &request.Content, Email: request.Email, Device: request.Device, ReportURL: request.ReportURL,
+		Headers: email.UnsubscribeHeaders(request),
+	}
+	room.body, err = httpx.AppendJSON(room.body[:0], &room.payload)
+	if room.payload = (payload{}); err != nil {
+		return err
+	}
+
+	header, now := room.header, time.Now()
+	clear(header)
+	header["Content-Type"] = contentType
+	header["Webhook-Id"] = []string{request.DedupeKey}
 	header["Webhook-Timestamp"] = []string{strconv.FormatInt(now.Unix(), 10)}
+	if request.Traceparent != "" {
+		header["Traceparent"] = []string{request.Traceparent}
+	}
 	if p.signer != nil {
-		signature, err := p.signer.Sign(id, now, body)
+		signature, err := p.signer.Sign(request.DedupeKey, now, room.body)
 		if err != nil {
-			return nil, fmt.Errorf("signing the request: %w", err)
+			return fmt.Errorf("signing the request: %w", err)
 		}
 		header["Webhook-Signature"] = []string{signature}
 	}
-	return header, nil
+	return nil
 }
 
 // vendorID reads the optional {"id": …} of a reply, a string or a number.
