@@ -3,13 +3,12 @@ package cli
 import (
 	"cmp"
 	"io"
-	"log/slog"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/pabal-dev/pabal/internal/logging"
 	"github.com/pabal-dev/pabal/internal/operator"
 )
 
@@ -35,13 +34,8 @@ func newOperatorCommand(target *cluster) *cobra.Command {
 	return command
 }
 
-// logTo never goes past level 1: client-go prints whole objects at higher ones.
 func logTo(output io.Writer, verbose bool) {
-	level := slog.LevelInfo
-	if verbose {
-		level--
-	}
-	log := logr.FromSlogHandler(slog.NewJSONHandler(output, &slog.HandlerOptions{Level: level}))
+	log := logging.New(output, verbose)
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
 }
