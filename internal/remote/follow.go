@@ -2,12 +2,13 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -101,12 +102,12 @@ func (f *follower[T, P]) watch(ctx context.Context) error {
 		return err
 	}
 	defer stream.Close()
-	for decoder := json.NewDecoder(stream); ; {
+	for decoder := jsontext.NewDecoder(stream); ; {
 		var event struct {
 			Type   watch.EventType `json:"type"`
 			Object P               `json:"object"`
 		}
-		switch err := decoder.Decode(&event); {
+		switch err := json.UnmarshalDecode(decoder, &event); {
 		case event.Type == watch.Error:
 			return errors.New("the API server broke off the watch")
 		case errors.Is(err, io.EOF):

@@ -37,6 +37,8 @@ const Audience = assertion.Audience
 const (
 	allowFor = 10 * time.Second
 	denyFor  = 2 * time.Second
+	// grantFor is the last part of allowFor: see sharedReviews.
+	grantFor = time.Second
 )
 
 // Guard asks Kubernetes who a caller is and what it may do.
@@ -70,12 +72,12 @@ func NewGuard(config *rest.Config, trustNetwork bool) (*Guard, error) {
 		return nil, err
 	}
 	rights, err := authorizerfactory.DelegatingAuthorizerConfig{
-		SubjectAccessReviewClient: authorization, AllowCacheTTL: allowFor, DenyCacheTTL: denyFor,
+		SubjectAccessReviewClient: authorization, AllowCacheTTL: allowFor - grantFor, DenyCacheTTL: denyFor,
 		WebhookRetryBackoff: &wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 3},
 	}.New()
 	return &Guard{
 		tokens: tokencache.New(reviewer, false, allowFor, denyFor), certificates: &certificates{kubeSystem: core.ConfigMaps(metav1.NamespaceSystem)},
-		rights: &sharedReviews{Authorizer: rights}, readiness: &readiness{server: core.RESTClient()}, trustNetwork: trustNetwork,
+		rights: shareReviews(rights), readiness: &readiness{server: core.RESTClient()}, trustNetwork: trustNetwork,
 	}, err
 }
 

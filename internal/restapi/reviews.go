@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apiserver/pkg/authentication/authenticator"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
@@ -30,6 +31,7 @@ const (
 	reviewWithin = 10 * time.Second
 
 	maxKnownTokens = 10_000
+	maxGrants      = 1000
 )
 
 // lane is a transport that has only so many requests in flight.
@@ -95,18 +97,34 @@ func (t tokenReviewer) AuthenticateToken(ctx context.Context, token string) (*au
 	return nil, false, nil
 }
 
-// sharedReviews makes one review for all who ask the same at once, as a busy service's requests do whenever its answer has expired.
+// sharedReviews spares a busy service's requests the same question: they share a review that is
+// under way, and for a moment its yes, which costs less to find than in the library's own cache.
 type sharedReviews struct {
 	authorizer.Authorizer
-	calls singleflight.Group
+	calls   singleflight.Group
+	granted *cache.LRUExpireCache
+}
+
+func shareReviews(rights authorizer.Authorizer) *sharedReviews {
+	return &sharedReviews{Authorizer: rights, granted: cache.NewLRUExpireCache(maxGrants)}
+}
+
+// grant knows a caller by its pointer, which is the same for as long as its token's review is remembered.
+type grant struct {
+	who                                                 user.Info
+	verb, namespace, group, resource, subresource, name string
 }
 
 // Authorize implements authorizer.Authorizer.
 func (s *sharedReviews) Authorize(ctx context.Context, asked authorizer.Attributes) (authorizer.Decision, string, error) {
-	who := asked.GetUser()
+	wanted := grant{asked.GetUser(), asked.GetVerb(), asked.GetNamespace(), asked.GetAPIGroup(), asked.GetResource(), asked.GetSubresource(), asked.GetName()}
+	if _, granted := s.granted.Get(wanted); granted {
+		return authorizer.DecisionAllow, "", nil
+	}
+	who := wanted.who
 	question := fmt.Sprintf("%q", []any{
 		who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra(),
-		asked.GetVerb(), asked.GetNamespace(), asked.GetAPIGroup(), asked.GetResource(), asked.GetSubresource(), asked.GetName(),
+		wanted.verb, wanted.namespace, wanted.group, wanted.resource, wanted.subresource, wanted.name,
 	})
 	decision, err, _ := s.calls.Do(question, func() (any, error) {
 		// No one caller may cut short what others wait for.
@@ -115,5 +133,8 @@ func (s *sharedReviews) Authorize(ctx context.Context, asked authorizer.Attribut
 		decision, _, err := s.Authorizer.Authorize(ctx, asked)
 		return decision, err
 	})
+	if decision == authorizer.DecisionAllow && err == nil {
+		s.granted.Add(wanted, nil, grantFor)
+	}
 	return decision.(authorizer.Decision), "", err
 }
