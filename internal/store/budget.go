@@ -19,8 +19,13 @@ const (
 	historySlots  = int(historyWindow / historySlot)
 )
 
-// HoldsBackFrom is the percentage of the budget from which some new work is refused.
-const HoldsBackFrom = 70
+// Percentages of the budget.
+const (
+	// ShedsFrom is where finished objects go early.
+	ShedsFrom = 65
+	// HoldsBackFrom is where some new work is refused.
+	HoldsBackFrom = 70
+)
 
 // The budget is spent in tiers, given as percentages. Up to the first of a pair any
 // namespace may go on; up to the second, only one that is within its fair share.
@@ -29,8 +34,6 @@ const HoldsBackFrom = 70
 const (
 	intakeOpen, intakeFair   = HoldsBackFrom, 85
 	sendingOpen, sendingFair = 80, 92
-	// From shedding on, finished objects go early.
-	shedding = 65
 	// trickle is what all namespaces together may always write in a window. Sending
 	// is what lets stored objects finish and go, so it must never stop for good.
 	trickle = 4
@@ -172,7 +175,7 @@ func (b *Budget) Tight() bool {
 }
 
 // tight comes before intake stops, or refusals alone would hold the store just short of making room.
-func (b *Budget) tight() bool { return b.total.sum()+b.reserved >= b.percent(shedding) }
+func (b *Budget) tight() bool { return b.total.sum()+b.reserved >= b.percent(ShedsFrom) }
 
 // Usage returns the limit, and what is spent of it.
 func (b *Budget) Usage() (limit int64, spent Usage) {

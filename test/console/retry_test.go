@@ -12,25 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/pabal-dev/pabal/api/v1alpha1"
-	"github.com/pabal-dev/pabal/config"
 	"github.com/pabal-dev/pabal/internal/manage"
 	"github.com/pabal-dev/pabal/test/harness"
 )
-
-const denyingPolicy = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    resourceRules: [{apiGroups: [pabal.dev], apiVersions: ["*"], operations: [%[2]s], resources: [messages, messagebatches]}]
-  validations: [{expression: "false", reason: Forbidden, message: not here}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}`
 
 var _ = Describe("An entry is retried once", Ordered, ContinueOnFailure, func() {
 	const entries = 6
@@ -86,8 +70,8 @@ var _ = Describe("An entry is retried once", Ordered, ContinueOnFailure, func() 
 	}
 	deny := func(ctx context.Context, operation string, probe func() error) {
 		GinkgoHelper()
-		Expect(config.Apply(ctx, cluster, fmt.Appendf(nil, denyingPolicy, tenant.Namespace, operation))).NotTo(BeEmpty())
-		Eventually(probe).Should(MatchError(ContainSubstring("not here")))
+		cluster.Deny(ctx, tenant.Namespace, operation, "true")
+		Eventually(probe).Should(MatchError(ContainSubstring(harness.Denial)))
 	}
 
 	It("though clicks race with pabal retry", func() {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pabal-dev/pabal/config"
 	"github.com/pabal-dev/pabal/internal/source"
+	"github.com/pabal-dev/pabal/test/harness"
 )
 
 // awaitRefusal waits until the API server has taken up a rule about Messages.
@@ -41,24 +42,9 @@ webhooks:
   sideEffects: None
   admissionReviewVersions: [v1]`
 
-const denyingPolicy = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    resourceRules: [{apiGroups: [pabal.dev], apiVersions: ["*"], operations: [CREATE], resources: [messages]}]
-  validations: [{expression: 'object.spec.to != %[2]q', reason: Forbidden, message: not to this one}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}`
-
 var _ = It("A record that the cluster denies is rejected, while a quota or a failing API server only pauses its source", func(ctx context.Context) {
 	denied, limited, failing := newTeam(), newTeam(), newTeam()
-	must(config.Apply(ctx, cluster, fmt.Appendf(nil, denyingPolicy, denied.Namespace, user(0))))
+	cluster.Deny(ctx, denied.Namespace, "CREATE", fmt.Sprintf("object.spec.?to == optional.of(%q)", user(0)))
 
 	none := corev1.ResourceList{"count/messages.pabal.dev": resource.MustParse("0")}
 	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: limited.Namespace, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
@@ -72,7 +58,7 @@ var _ = It("A record that the cluster denies is rejected, while a quota or a fai
 	defer broken.Close()
 	must(config.Apply(ctx, cluster, fmt.Appendf(nil, brokenWebhook, failing.Namespace, broken.URL, base64.StdEncoding.EncodeToString(pki.ca))))
 
-	denied.awaitRefusal(ctx, "not to this one")
+	denied.awaitRefusal(ctx, harness.Denial)
 	limited.awaitRefusal(ctx, "exceeded quota")
 	failing.awaitRefusal(ctx, "failed calling webhook")
 	const records = 100 // Were each to wait for the API server in turn, the pause would show only after a minute.
@@ -83,7 +69,7 @@ var _ = It("A record that the cluster denies is rejected, while a quota or a fai
 	}
 	cluster.StartOperator()
 
-	Eventually(denied.status).Should(And(counts(records-1, 0, 1), lagOf(0), HaveField("LastRejection", ContainSubstring("not to this one"))))
+	Eventually(denied.status).Should(And(counts(records-1, 0, 1), lagOf(0), HaveField("LastRejection", ContainSubstring(harness.Denial))))
 	limited.awaitReady(source.ReasonRefused, saying("exceeded quota"))
 	Expect(cluster.Delete(ctx, quota)).To(Succeed())
 	failing.awaitReady(source.ReasonStoreUnavailable)

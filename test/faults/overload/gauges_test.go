@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/pabal-dev/pabal/internal/store"
 	"github.com/pabal-dev/pabal/test/harness"
 )
 
@@ -92,8 +93,7 @@ func (g *gauges) enough(probes int) bool {
 		return g.last().at >= *duration
 	}
 	// The first 429 may be for a backlog. Only once that is sent is the store full enough for early deletion.
-	const tight = 0.65
-	return g.last().at > 2*patience || (probes == shortProbes && g.last().values[charged] >= tight*g.budget)
+	return g.last().at > 2*patience || (probes == shortProbes && g.last().values[charged] >= g.budget*store.ShedsFrom/100)
 }
 
 // peak is the highest value between two shares of the run's time.
