@@ -144,7 +144,7 @@ func loadOutcomes(ctx context.Context, conn *pgx.Conn, categoryCount int) error 
 				record.Learn(&policy, claim, delivery.Result{Outcome: outcome, VendorID: vendorIDShape}, delivery.Vendor{}, now)
 				for _, category := range categories {
 					facets, _ := archive.Facets(category, channel, record.Phase)
-					rows = append(rows, []any{category, channel, ending, route, provider, record.Phase, record.Reason, store.PackRecord(&record), facets})
+					rows = append(rows, []any{category, channel, ending, route, provider, record.Phase, record.Reason, store.AppendRecord(nil, &record), facets})
 				}
 			}
 		}

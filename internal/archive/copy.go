@@ -28,6 +28,7 @@ const (
 )
 
 func copyDeliveries(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
+	var packed []byte
 	return copyIn(ctx, tx, copyIntoDeliveries, rows, func(out copyData, r *deliveryRow) copyData {
 		var engagement []byte
 		if r.engagement != nil {
@@ -36,9 +37,10 @@ func copyDeliveries(ctx context.Context, tx pgx.Tx, rows []deliveryRow) error {
 			engagement = append([]byte{jsonbVersion}, encoded...)
 		}
 		decisive, _ := r.record.Decisive()
+		packed = store.AppendRecord(packed[:0], &r.record)
 		return out.row(deliveryColumns).position(r.Position).int32(r.tenant).int16(int16(r.signals)).flag(r.reported).flag(r.erased).
 			text(r.channel).text(r.address).text(r.subscriber).text(r.category).text(r.template).text(r.priority).text(r.key).
-			bytes(store.PackRecord(&r.record)).int64s(r.terms).bytes(engagement).
+			bytes(packed).int64s(r.terms).bytes(engagement).
 			text(string(r.record.Phase)).text(postgres.Text(string(r.record.Reason))).text(postgres.Text(decisive.Provider.Name)).
 			time(r.record.SentAt).time(r.record.DeliveredAt)
 	})

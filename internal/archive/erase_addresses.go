@@ -34,14 +34,6 @@ func (a *Archive) AddressTerm(namespace string, channel v1alpha1.Channel, addres
 // copyTerm finds the emails that have an address in cc, which a search for its own deliveries must not.
 func copyTerm(addressTerm int64) int64 { return ^addressTerm }
 
-func (a *Archive) addCopyTerms(row *deliveryRow, namespace string, copied []string) {
-	for _, address := range copied {
-		if term := copyTerm(a.AddressTerm(namespace, v1alpha1.ChannelEmail, address)); !slices.Contains(row.terms, term) {
-			row.terms = append(row.terms, term)
-		}
-	}
-}
-
 const (
 	withWantedTerms = `SELECT DISTINCT d.created, d.uid, d.index
 		FROM unnest(@terms::bigint[], @since::timestamptz[], @until::timestamptz[]) AS wanted (term, since, until),

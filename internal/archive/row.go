@@ -71,7 +71,9 @@ func (a *Archive) newDeliveryRow(namespace string, at Position, entry *content.E
 		row.addTerm(namespace, FieldAddress, content.SearchKey(step.Channel, step.To, a.options.DefaultRegion))
 	}
 	if entry.Email != nil {
-		a.addCopyTerms(&row, namespace, entry.Email.CC)
+		for _, address := range entry.Email.CC {
+			row.index(copyTerm(a.AddressTerm(namespace, v1alpha1.ChannelEmail, address)))
+		}
 	}
 	row.addTerm(namespace, FieldKey, entry.IdempotencyKey)
 	row.addVendorTerms(namespace)
@@ -85,10 +87,13 @@ func (r *deliveryRow) addVendorTerms(namespace string) {
 }
 
 func (r *deliveryRow) addTerm(namespace string, field Field, value string) {
-	if value == "" {
-		return
+	if value != "" {
+		r.index(Term(namespace, field, value))
 	}
-	if term := Term(namespace, field, value); !slices.Contains(r.terms, term) {
+}
+
+func (r *deliveryRow) index(term int64) {
+	if !slices.Contains(r.terms, term) {
 		r.terms = append(r.terms, term)
 	}
 }

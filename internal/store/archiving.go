@@ -20,15 +20,14 @@ func (v *View) Fingerprint(index int) []byte {
 // recordFormat starts a record that is packed alone. Another layout takes another byte.
 const recordFormat = 1
 
-// PackRecord encodes one record as PackRecords does, without compression. Equal records give equal bytes.
-func PackRecord(record *delivery.Record) []byte {
-	const usualBytes = 128
-	c := &codec{data: append(make([]byte, 0, usualBytes), recordFormat)}
+// AppendRecord encodes one record as PackRecords does, without compression. Equal records give equal bytes.
+func AppendRecord(room []byte, record *delivery.Record) []byte {
+	c := &codec{data: append(room, recordFormat)}
 	c.walk([]delivery.Record{*record})
 	return c.data
 }
 
-// UnpackRecord reads what PackRecord wrote.
+// UnpackRecord reads what AppendRecord wrote.
 func UnpackRecord(packed []byte) (delivery.Record, error) {
 	if len(packed) == 0 || packed[0] != recordFormat {
 		return delivery.Record{}, errors.New("the record is in a format that this release does not know")

@@ -53,7 +53,7 @@ func FuzzPackedRecords(f *testing.F) {
 	g.Expect(err).NotTo(HaveOccurred())
 	f.Add(frame)
 	f.Add(inside)
-	f.Add(store.PackRecord(&sent))
+	f.Add(store.AppendRecord(nil, &sent))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		g := NewWithT(t)
@@ -65,7 +65,7 @@ func FuzzPackedRecords(f *testing.F) {
 			}
 		}
 		if record, err := store.UnpackRecord(data); err == nil {
-			again, err := store.UnpackRecord(store.PackRecord(&record))
+			again, err := store.UnpackRecord(store.AppendRecord(nil, &record))
 			g.Expect(again.Equal(&record), err).To(BeTrue())
 			g.Expect(record.Status().Attempts).To(HaveLen(len(record.Attempts)))
 		}
