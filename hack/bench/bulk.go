@@ -110,10 +110,11 @@ func bulkHTTP(ctx context.Context, r *rig) (m measurement, err error) {
 	return m, err
 }
 
-// A receiver that takes slowDelay needs slowConnections to be kept busy.
+// A receiver that takes slowDelay needs many connections to be kept busy. Each side has the number that suits it best.
 const (
 	slowDelay       = 50 * time.Millisecond
-	slowConnections = 2000
+	slowConnections = 1200
+	slowWorkers     = 2000
 )
 
 func (r *rig) slowProvider() v1alpha1.ChannelProviderSpec {
@@ -124,15 +125,16 @@ func (r *rig) slowProvider() v1alpha1.ChannelProviderSpec {
 
 func bulkSlowHTTP(ctx context.Context, r *rig) (m measurement, err error) {
 	count := scaled(100_000)
-	if m.baseline, err = r.riverBulkRateWith(ctx, count, slowConnections, slowDelay); err != nil {
+	if m.baseline, err = r.riverBulkRateWith(ctx, count, slowWorkers, slowDelay); err != nil {
 		return m, err
 	}
 	if m.pabal, err = r.bulkRate(ctx, r.slowProvider(), count); err != nil {
 		return m, err
 	}
-	peak, err := r.operatorPeakBytes()
-	m.notes = fmt.Sprintf("The operator's memory reached %.0f MB.", peak/megabyte)
-	return m, err
+	written, writesErr := r.etcdWrites(ctx)
+	peak, peakErr := r.operatorPeakBytes()
+	m.notes = fmt.Sprintf("%s The operator's memory reached %.0f MB.", written, peak/megabyte)
+	return m, errors.Join(writesErr, peakErr)
 }
 
 func bulkSMTP(ctx context.Context, r *rig) (m measurement, err error) {
