@@ -186,7 +186,9 @@ func (s *Sender) reserve(r *run, l *lane, candidates []*lane, n int, now time.Ti
 		}
 	}
 	l.fullSince = time.Time{}
-	l.window.claim(classOf(&r.key), n)
+	if l.window.claim(classOf(&r.key), n); r.key.ahead {
+		l.window.aheadPace = l.pace.count(now)
+	}
 	l.chargeShare(n, equalsOf(l, r.key.Namespace, candidates))
 	s.countUnrecorded(r, n)
 }

@@ -62,6 +62,7 @@ var _ = Describe("a window", func() {
 		for range 300 {
 			w, pace := &window{concurrency: 1 + random.IntN(64), perSecond: random.IntN(2) * random.IntN(500)}, random.IntN(2)*random.IntN(2000)
 			w.claimTook = time.Duration(random.IntN(2000)) * time.Millisecond
+			w.aheadPace = random.IntN(2) * pace
 			var held []class
 			for range 200 {
 				c := class(random.IntN(int(classes)))
@@ -93,6 +94,10 @@ var _ = Describe("a window", func() {
 		Expect(w.room(classAhead, 1000, 400, 0)).To(BeZero())
 		Expect(w.room(classCritical, 1, 400, 0)).To(Equal(1))
 		Expect(w.room(classCritical, 1, 0, 0)).To(Equal(1), "also when the vendor has stopped answering")
+
+		w.aheadPace = 400
+		w.claim(classCritical, 1)
+		Expect(w.room(classCritical, 5, 0, 0)).To(Equal(5), "and for those that come before the first is recorded")
 	})
 
 	It("claims a whole batch early, and a part of one only when it runs short", func() {

@@ -44,6 +44,8 @@ type window struct {
 	perSecond int
 	// claimTook is how long the last run that was claimed ahead took to store.
 	claimTook time.Duration
+	// aheadPace is the pace by which that run was measured.
+	aheadPace int
 
 	// waiting claims are being stored, or wait for a slot.
 	waiting  [classes]int
@@ -94,6 +96,10 @@ func (w *window) hungry(c class, pace int) bool {
 // stored in the same object, so they are recorded no later than this claim is.
 func (w *window) room(c class, due, pace, carried int) int {
 	rateRoom, _ := w.rateRoom(c)
+	if !c.ahead() && w.waiting[classAhead] > 0 {
+		// A run gives way to urgent work, which must not cost that work the room that was kept beside it.
+		pace = max(pace, w.aheadPace)
+	}
 	limit := w.concurrency + pace
 	if c != classAhead {
 		limit += pace / 4
