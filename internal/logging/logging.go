@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// An error is written this often in a row, and then once a second.
+	// Errors with one message are written this many at once, and then one a second.
 	errorBurst = 50
 	// errorKinds bounds what is remembered, since libraries put names in their messages.
 	errorKinds = 1000

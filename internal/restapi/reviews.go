@@ -111,17 +111,19 @@ func shareReviews(rights authorizer.Authorizer) *sharedReviews {
 
 // grant knows a caller by its pointer, which is the same for as long as its token's review is remembered.
 type grant struct {
-	who                                                 user.Info
+	who                                                 *user.DefaultInfo
 	verb, namespace, group, resource, subresource, name string
 }
 
 // Authorize implements authorizer.Authorizer.
 func (s *sharedReviews) Authorize(ctx context.Context, asked authorizer.Attributes) (authorizer.Decision, string, error) {
-	wanted := grant{asked.GetUser(), asked.GetVerb(), asked.GetNamespace(), asked.GetAPIGroup(), asked.GetResource(), asked.GetSubresource(), asked.GetName()}
+	who := asked.GetUser()
+	// One who acts as another is no such pointer, and is not remembered.
+	self, _ := who.(*user.DefaultInfo)
+	wanted := grant{self, asked.GetVerb(), asked.GetNamespace(), asked.GetAPIGroup(), asked.GetResource(), asked.GetSubresource(), asked.GetName()}
 	if _, granted := s.granted.Get(wanted); granted {
 		return authorizer.DecisionAllow, "", nil
 	}
-	who := wanted.who
 	question := fmt.Sprintf("%q", []any{
 		who.GetName(), who.GetUID(), who.GetGroups(), who.GetExtra(),
 		wanted.verb, wanted.namespace, wanted.group, wanted.resource, wanted.subresource, wanted.name,
@@ -133,7 +135,7 @@ func (s *sharedReviews) Authorize(ctx context.Context, asked authorizer.Attribut
 		decision, _, err := s.Authorizer.Authorize(ctx, asked)
 		return decision, err
 	})
-	if decision == authorizer.DecisionAllow && err == nil {
+	if decision == authorizer.DecisionAllow && err == nil && self != nil {
 		s.granted.Add(wanted, nil, grantFor)
 	}
 	return decision.(authorizer.Decision), "", err

@@ -62,7 +62,7 @@ var _ = Describe("a window", func() {
 		for range 300 {
 			w, pace := &window{concurrency: 1 + random.IntN(64), perSecond: random.IntN(2) * random.IntN(500)}, random.IntN(2)*random.IntN(2000)
 			w.claimTook = time.Duration(random.IntN(2000)) * time.Millisecond
-			w.aheadPace = random.IntN(2) * pace
+			w.aheadPace = random.IntN(2) * random.IntN(2000)
 			var held []class
 			for range 200 {
 				c := class(random.IntN(int(classes)))
@@ -71,7 +71,7 @@ var _ = Describe("a window", func() {
 				for range n {
 					held = append(held, c)
 				}
-				Expect(w.held).To(BeNumerically("<=", w.concurrency+pace*5/4+1))
+				Expect(w.held).To(BeNumerically("<=", w.concurrency+max(pace, w.aheadPace)*5/4+1))
 				Expect(w.heldExact).To(BeNumerically("<=", w.concurrency))
 				for range random.IntN(len(held) + 1) {
 					w.claim(held[0], -1)

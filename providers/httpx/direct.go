@@ -21,9 +21,6 @@ import (
 // server refuses the request without reading it.
 const maxDirectBody = 64 << 10
 
-// usualReply sizes the buffer of each connection, of which a slow vendor needs thousands.
-const usualReply = 1 << 10
-
 // origin is a server that speaks HTTP/1.1. A call to it writes and reads in the
 // caller's goroutine, where http.Transport would pass it between three.
 type origin struct {
@@ -129,7 +126,7 @@ func (o *origin) connection(ctx context.Context) (*connection, error) {
 		}
 		c.stream = secured
 	}
-	c.in = bufio.NewReaderSize(c.stream, usualReply)
+	c.in = bufio.NewReader(c.stream)
 	return c, nil
 }
 

@@ -25,19 +25,19 @@ type Socket struct {
 func New(conn net.Conn) *Socket { return &Socket{Conn: conn, Quiet: probe(conn)} }
 
 // Watch begins an exchange, which is cut off when ctx ends. unwatch ends it, and
-// reports whether the connection is still open.
+// reports whether it was left to finish.
 func (s *Socket) Watch(ctx context.Context, readLimit int) (unwatch func() bool) {
 	s.LimitReads(readLimit)
 	s.writeBy, _ = ctx.Deadline()
 	if _, onlyTimed := ctx.(*timed); onlyTimed {
 		_ = s.SetDeadline(s.writeBy) // A closed connection says so at its next use.
-		return stillOpen
+		return s.inTime
 	}
 	_ = s.SetDeadline(time.Time{})
 	return context.AfterFunc(ctx, s.Drop)
 }
 
-func stillOpen() bool { return true }
+func (s *Socket) inTime() bool { return !Overdue(s.writeBy) }
 
 // LimitReads makes reads fail once that many more bytes have come.
 func (s *Socket) LimitReads(limit int) { s.read, s.readLimit = 0, limit }

@@ -61,7 +61,7 @@ var _ = Describe("a socket", func() {
 		Expect(ours.Read(make([]byte, 1))).Error().To(MatchError(os.ErrDeadlineExceeded))
 		Expect(timed.Err()).To(MatchError(context.DeadlineExceeded))
 		Expect(timed.Done()).To(BeClosed())
-		unwatch()
+		Expect(unwatch()).To(BeFalse(), "half a reply may be unread")
 
 		defer ours.Watch(ctx, 1)()
 		Expect(peer.Write([]byte("!"))).To(Equal(1))

@@ -61,6 +61,16 @@ var _ = Describe("Caps", func() {
 		Expect(spent.roomAt(defaultPushCaps, true, now)).To(Equal(now))
 		Expect(spent.roomAt(defaultPushCaps, false, now)).To(BeZero())
 	})
+
+	DescribeTable("leave the next place to the types that have waited", func(spent debit, released v1alpha1.Channel, delay time.Duration) {
+		all := debits{byKey: map[debitKey]*debit{{"u", v1alpha1.ChannelSMS}: &spent}}
+		Expect(all.overflow(&offer{subscriber: "u", kind: &kind{name: "order"}, released: released}, v1alpha1.ChannelSMS)).To(Equal(delay))
+	},
+		Entry("the first to find no room", debit{}, v1alpha1.Channel(""), time.Duration(0)),
+		Entry("a newcomer", debit{overflowing: true}, v1alpha1.Channel(""), time.Second),
+		Entry("one whose type has just had a place", debit{served: "order"}, v1alpha1.ChannelSMS, time.Second),
+		Entry("one that lost the place to another type", debit{served: "like", overflowing: true}, v1alpha1.ChannelSMS, time.Duration(0)),
+	)
 })
 
 var _ = It("pages through named subscribers once each, whatever the pages' sizes", func() {

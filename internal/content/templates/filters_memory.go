@@ -1,6 +1,9 @@
 package templates
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // A renderer remembers this many results, of texts no longer than this.
 const mostRemembered, longestRemembered = 1000, 200
@@ -32,7 +35,8 @@ func remembered(f filter) filter {
 			if len(c.results) == mostRemembered {
 				clear(c.results)
 			}
-			c.results[key] = result
+			key.input, key.args = detached(key.input), [2]value{detached(key.args[0]), detached(key.args[1])}
+			c.results[key] = detached(result)
 		}
 		return result, err
 	}
@@ -48,4 +52,12 @@ func isSmall(v value) bool {
 	default:
 		return false
 	}
+}
+
+// detached keeps a piece of a long text from holding all of it in memory.
+func detached(v value) value {
+	if text, isText := v.(string); isText {
+		return strings.Clone(text)
+	}
+	return v
 }

@@ -24,7 +24,7 @@ var _ = Describe("Liquid", func() {
 		Entry(nil, `{% raw %}{{ {%{% endraw %}{% comment %}{{ {% endcomment %}{{ 1 }}`, ``, "{{ {%1"),
 		Entry(nil, `{% for i in (1..n) reversed offset: 1 limit: 3 %}{{ i }}{% cycle "a", "b" %}{% endfor %}`, `{"n": "9"}`, "4a3b2a"),
 		Entry(nil, `{% for i in a %}{% if i == 2 %}{% continue %}{% elsif i == 4 %}{% break %}{% endif %}{{ forloop.index }}{% endfor %}`, `{"a": [1,2,3,4,5]}`, "13"),
-		Entry(nil, `{% for i in a %}x{% else %}none{% endfor %}`, ``, "none"),
+		Entry(nil, `{% for i in a cols: 2 %}x{% else %}none{% endfor %}`, ``, "none"),
 		Entry(nil, `{% for p in o %}{{ p[0] }}={{ p.last }} {% endfor %}`, `{"o": {"b": 2, "a": 1}}`, "a=1 b=2 "),
 		Entry(nil, `{% case n %}{% when 1, 2 %}few{% when 3 or 4 %}more{% else %}many{% endcase %}`, `{"n": "4"}`, "more"),
 		Entry(nil, `{% case false %}{% when (a and 1) %}no{% endcase %}`, `{"a": ""}`, "no"),

@@ -67,6 +67,8 @@ func (c *compiler) loopHead(source string) (*loop, error) {
 			l.offset = new(in.costed(in.operand))
 		case in.accept("limit:"):
 			l.limit = new(in.costed(in.operand))
+		case in.accept("cols:"):
+			in.operand() // Liquid takes it, and only tablerow heeds it.
 		default:
 			return l, in.end()
 		}
